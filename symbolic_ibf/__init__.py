@@ -1,0 +1,1 @@
+"""Intrinsic priors and intrinsic Bayes factors, derived and checked."""

@@ -1,0 +1,1 @@
+"""What every layer shares: special functions, signs, regions, steps, errors and time limits."""

@@ -1,0 +1,429 @@
+"""What is known about the symbols, and the signs that follow from it.
+
+Every answer is a proof or "not known". Each inequality that is linear in some symbol is used to write that
+symbol through positive coordinates (0 < p < 1 becomes p = w/(1 + w)), after which the sign of a polynomial
+can usually be read off its coefficients.
+"""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import sympy as sp
+from sympy import Basic, Dummy, Expr, S
+from sympy.core.relational import Relational
+
+from symbolic_ibf.core.functions import Dawson, OwenT, Phi, Root, TricomiU
+from symbolic_ibf.core.signs import (
+    ABSOLUTE,
+    ANY,
+    NEGATED,
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NONZERO,
+    PLUS,
+    POSITIVE,
+    TIMES,
+    ZERO,
+    of_number,
+)
+
+RELATION_SIGNS = {
+    ">": POSITIVE,
+    ">=": NONNEGATIVE,
+    "<": NEGATIVE,
+    "<=": NONPOSITIVE,
+    "==": ZERO,
+    "!=": NONZERO,
+}
+_ALWAYS_POSITIVE = (sp.exp, sp.cosh, Phi, sp.erfc)
+_SIGN_OF_ARGUMENT = (sp.sign, sp.atan, sp.asin, sp.sinh, sp.tanh, sp.asinh, sp.atanh, sp.erf, sp.erfi, Dawson)
+_POSITIVE_ON_POSITIVES = (sp.gamma, sp.beta, sp.lowergamma, sp.besseli, OwenT)
+_POSITIVE_IN_LAST = (sp.uppergamma, sp.besselk, sp.expint)
+_INCREASING = (sp.exp, sp.log, sp.atan, sp.erf, sp.sinh, sp.tanh, Phi)
+_RANGES = {Phi: (0, 1), sp.erf: (-1, 1), sp.erfc: (0, 2), sp.tanh: (-1, 1), sp.atan: (-sp.pi / 2, sp.pi / 2)}
+_MOST_OPERATIONS = 150  # expanding anything larger costs more than its sign is worth
+
+
+class Facts:
+    """An immutable set of inequalities, all of which hold."""
+
+    def __init__(self, known: Iterable[tuple[Expr, int]] = ()) -> None:
+        self.known: tuple[tuple[Expr, int], ...] = tuple(known)
+        self._signs: dict[Expr, int] = {}
+        for expr, signs in self.known:
+            self._signs[expr] = self._signs.get(expr, ANY) & signs
+            if expr.is_Add:
+                self._signs[-expr] = NEGATED[self._signs[expr]]
+
+    def given(self, *conditions: Basic) -> "Facts":
+        """Add relations and conjunctions of them. A disjunction is true but unused."""
+        added: list[tuple[Expr, int]] = []
+        for condition in conditions:
+            for part in sp.And.make_args(condition) if len(condition.args) < 2 else _conjuncts(condition):
+                if isinstance(part, Relational) and not (part.lhs.is_infinite or part.rhs.is_infinite):
+                    added.append((part.lhs - part.rhs, RELATION_SIGNS[part.rel_op]))
+        return self.with_signs(*added)
+
+    def with_signs(self, *pairs: tuple[Expr, int]) -> "Facts":
+        added = [self._peeled(expr, signs) for expr, signs in pairs if not expr.is_number]
+        added = [(expr, signs) for expr, signs in added if (expr, signs) not in self.known]
+        return Facts([*self.known, *added]) if added else self
+
+    def between(self, variable: Expr, low: Expr, high: Expr, *, closed: bool = False) -> "Facts":
+        signs = NONNEGATIVE if closed else POSITIVE
+        gaps = [variable - low] if low is not S.NegativeInfinity else []
+        gaps += [high - variable] if high is not S.Infinity else []
+        return self.with_signs(*((gap, signs) for gap in gaps))
+
+    def without(self, *symbols: Expr) -> "Facts":
+        kept = [(expr, signs) for expr, signs in self.known if expr.free_symbols.isdisjoint(symbols)]
+        return self if len(kept) == len(self.known) else Facts(kept)
+
+    def is_positive(self, expr: Expr) -> bool:
+        return self.signs(expr) == POSITIVE
+
+    def is_negative(self, expr: Expr) -> bool:
+        return self.signs(expr) == NEGATIVE
+
+    def is_nonnegative(self, expr: Expr) -> bool:
+        return not self.signs(expr) & NEGATIVE
+
+    def is_nonpositive(self, expr: Expr) -> bool:
+        return not self.signs(expr) & POSITIVE
+
+    def holds(self, condition: Basic) -> bool | None:
+        """Whether a condition is true everywhere (True), nowhere (False), or not known (None)."""
+        reduced = self.reduce(condition)
+        return True if reduced is S.true else False if reduced is S.false else None
+
+    def reduce(self, condition: Basic) -> Basic:
+        """The condition without the parts that these facts decide."""
+        if isinstance(condition, Relational):
+            possible, wanted = self.signs(condition.lhs - condition.rhs), RELATION_SIGNS[condition.rel_op]
+            return S.false if not possible & wanted else condition if possible & ~wanted else S.true
+        if isinstance(condition, (sp.And, sp.Or, sp.Not)):
+            return condition.func(*(self.reduce(part) for part in condition.args))
+        return sp.sympify(condition, strict=True)
+
+    def signs(self, expr: Expr) -> int:
+        """The signs that the expression may have where it is defined, as a mask from core.signs."""
+        if expr.is_Rational:
+            return of_number(expr.p)
+        signs = self._signs.get(expr)
+        if signs is None:
+            self._signs[expr] = ANY  # stops circular reasoning
+            signs = self._signs[expr] = self._deduce(expr)
+        elif signs in (NONNEGATIVE, NONPOSITIVE, NONZERO) and expr not in self._sharpened:
+            self._sharpened.add(expr)
+            signs = self._signs[expr] = signs & self._deduce(expr)
+        return signs
+
+    @cached_property
+    def _sharpened(self) -> set[Expr]:
+        return {expr for expr in self._signs if all(expr != stated for stated, _ in self.known)}
+
+    def _peeled(self, expr: Expr, signs: int) -> tuple[Expr, int]:
+        """The same fact about the simplest expression: 2/s > 0 is s > 0, and log(s) > 0 is s - 1 > 0."""
+        if expr.is_Mul:
+            unknown = [f for f in expr.args if self.signs(f) not in (POSITIVE, NEGATIVE)]
+            if len(unknown) == 1:
+                return self._peeled(unknown[0], TIMES[signs][self.signs(expr.xreplace({unknown[0]: S.One}))])
+        if expr.is_Pow and expr.exp.is_odd:
+            return self._peeled(expr.base, signs if expr.exp > 0 else signs & NONZERO)
+        if isinstance(expr, sp.log):
+            return expr.args[0] - 1, signs
+        return expr, signs
+
+    def _deduce(self, expr: Expr) -> int:
+        if expr.is_Mul:
+            signs = POSITIVE
+            for factor in expr.args:
+                signs = TIMES[signs][self.signs(factor)]
+            return signs
+        if expr.is_Pow:
+            return self._of_power(*expr.args)
+        if expr.is_Add:
+            return self._of_sum(expr)
+        if expr.is_Symbol:
+            return self._through_coordinates(expr) if expr in self._coordinates.images else ANY
+        if expr.is_Atom:
+            return POSITIVE if expr.is_extended_positive else NEGATIVE if expr.is_extended_negative else ANY
+        signs = self._of_function(expr)
+        return signs if signs != ANY else _of_constant(expr)
+
+    def _of_power(self, base: Expr, exponent: Expr) -> int:
+        signs = self.signs(base)
+        if not (exponent.is_Integer and exponent.p % 2):
+            if signs & NEGATIVE and not exponent.is_Rational and exponent.is_integer:
+                return ANY
+            signs = ABSOLUTE[signs]  # a fractional power is real only of a base that is not negative
+        if signs & ZERO and not self.is_positive(exponent):
+            return (signs & NONZERO or ANY) if self.is_negative(exponent) else signs | POSITIVE
+        return signs
+
+    def _of_function(self, expr: Expr) -> int:
+        if isinstance(expr, _ALWAYS_POSITIVE):
+            return POSITIVE
+        if isinstance(expr, _SIGN_OF_ARGUMENT):
+            return self.signs(expr.args[0])
+        if isinstance(expr, sp.log):
+            return self.signs(expr.args[0] - 1)
+        if isinstance(expr, sp.Abs):
+            return ABSOLUTE[self.signs(expr.args[0])]
+        if isinstance(expr, sp.factorial):
+            return POSITIVE if self.is_positive(expr.args[0] + 1) else ANY
+        if isinstance(expr, _POSITIVE_ON_POSITIVES):
+            return POSITIVE if all(self.is_positive(argument) for argument in expr.args) else ANY
+        if isinstance(expr, _POSITIVE_IN_LAST):
+            return POSITIVE if self.is_positive(expr.args[-1]) else ANY
+        if isinstance(expr, TricomiU):
+            return POSITIVE if self.is_positive(expr.args[0]) else ANY
+        if isinstance(expr, sp.betainc):
+            return self.signs(expr.args[3] - expr.args[2])
+        if isinstance(expr, sp.polygamma) and expr.args[0] != 0 and self.is_positive(expr.args[1]):
+            return POSITIVE if expr.args[0].is_odd else NEGATIVE if expr.args[0].is_even else ANY
+        if isinstance(expr, (sp.Min, sp.Max)):
+            each = [self.signs(argument) for argument in expr.args]
+            choose = min if isinstance(expr, sp.Min) else max
+            lowest, highest = choose(s & -s for s in each), choose(1 << (s.bit_length() - 1) for s in each)
+            return (2 * highest - 1) & ~(lowest - 1)
+        if isinstance(expr, sp.Piecewise):
+            signs = 0
+            for value, condition in expr.args:
+                signs |= ANY if value is S.NaN else self.given(condition).signs(value)
+            return signs
+        if isinstance(expr, Root):
+            low, high = expr.args[2:]
+            return POSITIVE if self.is_nonnegative(low) else NEGATIVE if self.is_nonpositive(high) else ANY
+        if isinstance(expr, (sp.Integral, sp.Sum)):
+            return self._of_total(expr)
+        return ANY
+
+    def _of_total(self, total: Expr) -> int:
+        inside, widths = self.without(*total.variables), POSITIVE
+        for variable, low, high in reversed(total.limits):
+            widths = TIMES[widths][inside.signs(high - low) if low.is_finite and high.is_finite else POSITIVE]
+            inside = inside.between(variable, low, high, closed=isinstance(total, sp.Sum))
+        return TIMES[inside.signs(total.function)][widths] if not widths & NEGATIVE else ANY
+
+    def _of_sum(self, expr: Expr) -> int:
+        signs = ZERO
+        for term in expr.args:
+            signs = PLUS[signs][self.signs(term)]
+        if signs in (POSITIVE, NEGATIVE):
+            return signs
+        if not expr.free_symbols:
+            return _of_constant(expr)
+        for method in (self._from_stated_sum, self._through_coordinates, self._by_comparison):
+            signs &= method(expr)
+            if signs != ANY:
+                break
+        return signs
+
+    def _from_stated_sum(self, expr: Expr) -> int:
+        """A stated sum, times a number or plus a number."""
+        for stated, signs in self.known:
+            if stated.is_Add and stated.free_symbols == expr.free_symbols:
+                term = next(t for t in stated.args if not t.is_number)
+                coefficient, rest = term.as_coeff_Mul()
+                ratio = expr.as_coefficients_dict().get(rest, S.Zero) / coefficient
+                gap = expr - ratio * stated
+                if ratio != 0 and gap.is_number:
+                    found = PLUS[TIMES[signs][self.signs(ratio)]][self.signs(gap)]
+                    if found != ANY:
+                        return found
+        return ANY
+
+    @cached_property
+    def _coordinates(self) -> "_Coordinates":
+        coordinates = _Coordinates()
+        for expr, signs in sorted(self.known, key=lambda fact: len(fact[0].free_symbols)):
+            if signs in (POSITIVE, NONNEGATIVE):
+                coordinates.restrict(expr, strict=signs == POSITIVE)
+            elif signs in (NEGATIVE, NONPOSITIVE):
+                coordinates.restrict(-expr, strict=signs == NEGATIVE)
+        return coordinates
+
+    def _through_coordinates(self, expr: Expr) -> int:
+        coordinates = self._coordinates
+        opaque: dict[Expr, Expr] = {}
+        stated = dict(coordinates.signs)
+        for part in _opaque_parts(expr):
+            opaque[part] = self._stand_in(part, stated)
+        image = expr.xreplace({**coordinates.images, **opaque})
+        if sp.count_ops(image) > _MOST_OPERATIONS:
+            return ANY
+        return _of_rational_function(image, stated)
+
+    def _stand_in(self, part: Expr, stated: dict[Expr, int]) -> Expr:
+        """A new coordinate, or a function of one, that covers every value of a transcendental part."""
+        w = Dummy("w")
+        if part.func in _RANGES:
+            low, high = _RANGES[part.func]
+            stated[w] = POSITIVE
+            return low + (high - low) * w / (1 + w)
+        excess = ANY
+        if isinstance(part, sp.exp):
+            excess = self.signs(part.args[0])
+        elif part.is_Pow and self.is_positive(part.base):
+            excess = TIMES[self.signs(part.base - 1)][self.signs(part.exp)]
+        if excess in (POSITIVE, NONNEGATIVE, NEGATIVE, NONPOSITIVE):
+            stated[w] = ABSOLUTE[excess]
+            return 1 + w if excess & POSITIVE else 1 / (1 + w)
+        stated[w] = self.signs(part)
+        return w
+
+    def _by_comparison(self, expr: Expr) -> int:
+        """Compare two terms: the values of one increasing function, or two positive products."""
+        extreme = next((t for t in sp.ordered(expr.atoms(sp.Min, sp.Max))), None)
+        if extreme is not None:
+            signs = 0
+            for chosen in extreme.args:
+                order = NONNEGATIVE if isinstance(extreme, sp.Max) else NONPOSITIVE
+                case = self.with_signs(*((chosen - other, order) for other in extreme.args))
+                signs |= case.signs(expr.xreplace({extreme: chosen}))
+            return signs
+        if len(expr.args) != 2:
+            return ANY
+        (a, left), (b, right) = (term.as_coeff_Mul() for term in expr.args)
+        if a == -b and left.func == right.func and isinstance(left, _INCREASING):
+            return TIMES[self.signs(a)][self.signs(left.args[0] - right.args[0])]
+        first, second = expr.args
+        if TIMES[self.signs(first)][self.signs(second)] != NEGATIVE:
+            return ANY
+        powers = [factor.as_base_exp() for factor in sp.Mul.make_args(-first / second)]
+        if all(exponent.is_Integer for _, exponent in powers) or not all(
+            self.is_positive(base) for base, _ in powers
+        ):
+            return ANY
+        unit = next(exponent for _, exponent in powers if not exponent.is_Integer)
+        ratios = [exponent / unit for _, exponent in powers]
+        if not all(ratio.is_Integer for ratio in ratios):
+            return ANY
+        inner = sp.Mul(*(base**ratio for (base, _), ratio in zip(powers, ratios, strict=True)))
+        return TIMES[TIMES[self.signs(first)][self.signs(unit)]][self.signs(inner - 1)]
+
+
+class _Coordinates:
+    """Writes the constrained symbols as rational functions of coordinates with only a sign to obey."""
+
+    def __init__(self) -> None:
+        self.images: dict[Expr, Expr] = {}
+        self.signs: dict[Expr, int] = {}
+
+    def restrict(self, expr: Expr, *, strict: bool) -> None:
+        """Use `expr > 0` if it is linear in a coordinate. Leaving it out only loses knowledge."""
+        if expr.is_Symbol and expr not in self.images and expr not in self.signs:
+            self.signs[expr] = POSITIVE if strict else NONNEGATIVE
+            return
+        if any(part.free_symbols for part in _opaque_parts(expr)):
+            return
+        numerator, denominator = expr.xreplace(self.images).as_numer_denom()
+        below = _of_rational_function(denominator, self.signs) & NONZERO
+        if below == NONZERO:
+            return
+        numerator = sp.expand(numerator if below == POSITIVE else -numerator)
+        for old in sorted(numerator.free_symbols, key=lambda s: (s in self.signs, s.sort_key())):
+            offset, rest = numerator.as_independent(old, as_Add=True)
+            slope = sp.expand(rest / old)
+            image = None if slope.has(old) else self._solved(old, slope, offset, strict)
+            if image is not None:
+                self.images = {s: value.xreplace({old: image}) for s, value in self.images.items()}
+                self.images[old] = image
+                return
+
+    def _solved(self, old: Expr, slope: Expr, offset: Expr, strict: bool) -> Expr | None:
+        rising, start = _of_rational_function(slope, self.signs), _of_rational_function(offset, self.signs)
+        w, bound = Dummy("w"), self.signs.get(old, ANY)
+        self.signs[w] = POSITIVE if strict else NONNEGATIVE
+        if rising not in (POSITIVE, NEGATIVE):
+            return None
+        if bound == ANY or (rising == POSITIVE and start == NEGATIVE):
+            return (w - offset) / slope
+        if rising == POSITIVE and start in (ZERO, NONPOSITIVE) and strict:
+            return (w - offset) / slope
+        if rising == POSITIVE or start != POSITIVE:
+            return None
+        if bound == POSITIVE:
+            return -offset / slope / (1 + w)
+        other = Dummy("w")
+        self.signs[other] = NONNEGATIVE
+        return -offset / slope * other / (other + w)
+
+
+def _conjuncts(condition: Basic) -> list[Basic]:
+    return list(sp.ordered(condition.args)) if isinstance(condition, sp.And) else [condition]
+
+
+def _opaque_parts(expr: Expr) -> list[Expr]:
+    """The largest parts, other than symbols and constants, of which the expression is a rational function."""
+    if expr.is_Add or expr.is_Mul:
+        return [part for argument in expr.args for part in _opaque_parts(argument)]
+    if expr.is_Pow and expr.exp.is_Integer:
+        return _opaque_parts(expr.base)
+    return [expr] if expr.free_symbols and not expr.is_Symbol else []
+
+
+def _of_constant(expr: Expr) -> int:
+    if not expr.is_number or expr.has(sp.Integral, sp.Sum, Root):
+        return ANY
+    value = expr.evalf(15)
+    return of_number(value) if value.is_Float and value._prec > 20 else ANY
+
+
+def _of_rational_function(expr: Expr, stated: dict[Expr, int]) -> int:
+    numerator, denominator = expr.as_numer_denom()
+    return TIMES[_of_polynomial(numerator, stated)][_of_polynomial(denominator, stated) & NONZERO or ANY]
+
+
+def _of_polynomial(expr: Expr, stated: dict[Expr, int], *, expanded: bool = False) -> int:
+    if expr.is_Rational:
+        return of_number(expr.p)
+    if expr.is_Symbol:
+        return stated.get(expr, ANY)
+    if expr.is_number:
+        return _of_constant(expr)
+    if expr.is_Pow:
+        signs = _of_polynomial(expr.base, stated)
+        return signs if expr.exp.is_odd else ABSOLUTE[signs]
+    table, signs = (TIMES, POSITIVE) if expr.is_Mul else (PLUS, ZERO)
+    for argument in expr.args:
+        signs = table[signs][_of_polynomial(argument, stated)]
+    if signs != ANY or expr.is_Mul:
+        return signs
+    if not expanded:
+        return _of_polynomial(sp.expand(expr), stated, expanded=True)
+    return _of_factors_or_squares(expr, stated)
+
+
+def _of_factors_or_squares(expr: Expr, stated: dict[Expr, int]) -> int:
+    """For an expanded polynomial with terms of both signs."""
+    symbols = sorted(expr.free_symbols, key=lambda s: s.sort_key())
+    polynomial = sp.Poly(expr, *symbols)
+    if polynomial.total_degree() < 2:
+        collected = [
+            TIMES[_of_polynomial(coefficient, stated)][_of_polynomial(monomial.as_expr(*symbols), stated)]
+            for powers, coefficient in polynomial.terms()
+            for monomial in [sp.Monomial(powers)]
+        ]
+        total = ZERO
+        for signs in collected:
+            total = PLUS[total][signs]
+        return total
+    if polynomial.domain.is_ZZ or polynomial.domain.is_QQ:
+        factored = sp.factor(expr)
+        if sum(1 for f in sp.Mul.make_args(factored) if not f.is_number) > 1 or any(
+            f.is_Pow for f in sp.Mul.make_args(factored)
+        ):
+            return _of_polynomial(factored, stated)
+    for variable in symbols:
+        if polynomial.degree(variable) == 2:
+            a, b, c = sp.Poly(expr, variable).all_coeffs()
+            leading = _of_polynomial(a, stated)
+            if leading in (POSITIVE, NEGATIVE):
+                excess = _of_polynomial(sp.expand(4 * a * c - b**2), stated, expanded=True)
+                if not excess & NEGATIVE:
+                    return TIMES[leading][PLUS[NONNEGATIVE][excess]]
+                break
+    return ANY
