@@ -1,0 +1,71 @@
+"""What every command does around its work: progress, output files, messages and the exit status."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from enum import IntEnum
+from pathlib import Path
+from typing import NoReturn, TypeVar
+
+import typer
+
+from symbolic_ibf.api.result import Result
+from symbolic_ibf.cli.progress import progress
+from symbolic_ibf.core.deadline import TimeLimitError
+from symbolic_ibf.core.errors import InputError, NumericalError
+from symbolic_ibf.report.files import check_target
+
+R = TypeVar("R", bound=Result)
+
+
+class Status(IntEnum):
+    UNEXPECTED_VERDICT = 1
+    BAD_INPUT = 2
+    TIME_LIMIT = 3
+    NOT_COMPUTED = 4
+    INTERRUPTED = 130
+
+
+def run(
+    compute: Callable[[], R],
+    outputs: Sequence[Path] | None,
+    *,
+    as_json: bool,
+    body: bool = False,
+    suffixes: Sequence[str] = Result.suffixes,
+) -> R:
+    """Compute a result, print it and save it. It is returned only if it is complete."""
+    with guarded():
+        for path in outputs or ():
+            check_target(path.expanduser(), suffixes)
+        result = compute()
+        summary = result.to_json() if as_json else f"{result}\n"
+    print(summary, end="", flush=True)
+    for path in outputs or ():
+        with guarded():
+            result.save(path, body=body)
+        print(f"wrote {path}", file=sys.stderr)
+    if result.timed_out:
+        _stop("the time limit ran out, so this result is partial; raise --time-limit", Status.TIME_LIMIT)
+    return result
+
+
+@contextmanager
+def guarded() -> Iterator[None]:
+    """Show progress, and turn each foreseen failure into a message and an exit status."""
+    try:
+        with progress():
+            yield
+    except InputError as error:
+        _stop(str(error), Status.BAD_INPUT)
+    except TimeLimitError as error:
+        _stop(f"{error}; raise --time-limit", Status.TIME_LIMIT)
+    except NumericalError as error:
+        _stop(str(error), Status.NOT_COMPUTED)
+    except KeyboardInterrupt:
+        _stop("interrupted", Status.INTERRUPTED)
+
+
+def _stop(message: str, status: Status) -> NoReturn:
+    print(f"ibf: {message}", file=sys.stderr)
+    raise typer.Exit(status)

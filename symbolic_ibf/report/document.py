@@ -1,0 +1,208 @@
+"""Renders a report's template in one format."""
+
+import base64
+import logging
+import re
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from numbers import Number
+from typing import Any
+
+import markupsafe
+from markupsafe import Markup
+from sympy import Basic
+
+from symbolic_ibf.core.deadline import TimeLimitError, deadline
+from symbolic_ibf.core.errors import NumericalError
+from symbolic_ibf.report import prose
+from symbolic_ibf.report.escaping import escape_latex, escape_markdown, one_line
+from symbolic_ibf.report.figures import Drawing, picture
+from symbolic_ibf.report.layout import column_widths, fitted
+from symbolic_ibf.report.notation import Tex, number
+
+_ESCAPES: dict[str, Callable[[str], str]] = {
+    "latex": escape_latex,
+    "html": lambda text: str(markupsafe.escape(text)),
+    "markdown": escape_markdown,
+    "text": str,
+}
+FORMATS = tuple(_ESCAPES)
+_FIGURE_SECONDS = 60
+_TEXT_WIDTH = 100
+# Finished blocks stand between these marks; whatever lies outside them is running prose.
+_BLOCK = re.compile("\x02(.*?)\x03", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Report:
+    """A template in templates/, and the values that it reads."""
+
+    template: str
+    title: str
+    values: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Document:
+    text: str
+    figures: Mapping[str, bytes] = field(default_factory=dict)
+    """The files that the text refers to, by name."""
+
+
+def render(
+    report: Report, format: str, *, body: bool = False, brief: bool = False, stem: str = "report"
+) -> Document:
+    """`body` leaves out the page around the report; `brief` asks the template for a summary.
+
+    The names of the figures' files begin with `stem`.
+    """
+    writer = _Writer(format, stem)
+    writer.jinja.globals["brief"] = brief
+    content = writer.blocks(writer.jinja.get_template(report.template).render(report.values))
+    page = writer.macros.body if body else writer.macros.page
+    return Document(str(page(report.title, content)).strip() + "\n", writer.figures)
+
+
+class _Writer:
+    """The vocabulary of report templates, on top of the macros of one format."""
+
+    def __init__(self, format: str, stem: str) -> None:
+        self.format = format
+        self.stem = re.sub(r"[^A-Za-z0-9-]+", "-", stem).strip("-") or "report"
+        self.figures: dict[str, bytes] = {}
+        self.jinja = prose.environment(_ESCAPES[format], self.write)
+        self.jinja.filters |= {"number": number, "in_formula": _in_formula, "listed": self.listed}
+        self.jinja.filters |= {"mathml": _mathml, "base64": _base64, "wrapped": _wrapped}
+        self.jinja.filters["markdown_math"] = _markdown_math
+        self.jinja.globals |= {"text_table": _text_table, "fitted": fitted, "column_widths": column_widths}
+        self.macros: Any = self.jinja.get_template(f"formats/{format}.j2").module
+        self.jinja.globals |= {
+            "tex": Tex,
+            "section": lambda heading: _block(self.macros.section(heading)),
+            "subsection": lambda heading: _block(self.macros.subsection(heading)),
+            "display": lambda *parts: _block(self.macros.display(Tex(*parts))),
+            "strong": self.macros.strong,
+            "code": self.macros.code,
+            "items": self.items,
+            "table": self.table,
+            "figure": self.figure,
+        }
+
+    def write(self, value: Any) -> Markup:
+        """Any value as it stands in a sentence."""
+        if isinstance(value, Markup):
+            return value
+        if isinstance(value, int):
+            return Markup(f"{value:,}" if abs(value) > 9999 else value)
+        if isinstance(value, Tex | Basic | Number | list | tuple):
+            return Markup(self.macros.inline(Tex(value)))
+        return Markup(_ESCAPES[self.format](one_line(str(value))))
+
+    def blocks(self, rendered: str) -> Markup:
+        """Make paragraphs of the prose between the blocks."""
+        found: list[str] = []
+        for index, piece in enumerate(_BLOCK.split(rendered)):
+            found += [piece] if index % 2 else map(self.macros.paragraph, _paragraphs(piece))
+        return Markup(self.macros.sequence([Markup(block.strip("\n")) for block in found]))
+
+    def listed(self, values: Sequence[Any], conjunction: str = "and") -> Markup:
+        *first, last = [self.write(value) for value in values] or [Markup()]
+        return Markup(f"{', '.join(first)} {conjunction} {last}") if first else last
+
+    def items(self, entries: Sequence[Any] = (), caller: Callable[[], str] | None = None) -> Markup:
+        entries = _paragraphs(caller()) if caller else entries
+        return _block(self.macros.bullets([self.write(entry) for entry in entries])) if entries else Markup()
+
+    def table(self, header: Sequence[Any], rows: Sequence[Sequence[Any]], align: str = "") -> Markup:
+        """`align` has a letter for each column: l, r, or p for text that may wrap."""
+        cells = [[self.write("" if cell is None else cell) for cell in row] for row in (header, *rows)]
+        return _block(self.macros.table(cells[0], cells[1:], align.ljust(len(header), "l")))
+
+    def figure(self, name: str, draw: Drawing, caller: Callable[[], str]) -> Markup:
+        if self.format == "text":
+            return Markup()
+        kind = "pdf" if self.format == "latex" else "svg"
+        logging.getLogger(__name__).info("drawing the figure %s", name)
+        try:
+            with deadline(_FIGURE_SECONDS):
+                content = picture(draw, kind)
+        except (NumericalError, TimeLimitError) as error:
+            logging.getLogger(__name__).warning("the figure %s is left out: %s", name, error)
+            return Markup()
+        file = f"{self.stem}-{name}.{kind}"
+        if self.format != "html":
+            self.figures[file] = content
+        return _block(self.macros.figure(Markup(file), content, Markup(" ".join(_paragraphs(caller())))))
+
+
+def _block(content: str) -> Markup:
+    return Markup(f"\x02{content}\x03")
+
+
+def _paragraphs(text: str) -> list[Markup]:
+    joined = (re.sub(r"[ \n]+", " ", piece).strip() for piece in re.split(r"\n\s*\n", text))
+    # A tag at the end of a template's line leaves a space before the punctuation that follows it.
+    return [Markup(re.sub(r" (?=[.,;:](?: |$))", "", piece)) for piece in joined if piece]
+
+
+def _in_formula(value: Any) -> Any:
+    """A string set into a formula is words, not LaTeX."""
+    if isinstance(value, str):
+        return Tex(r"\text{", re.sub(r"[^A-Za-z0-9 .,:;()'=+/-]", " ", value), "}")
+    return [_in_formula(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+@cache
+def _mathml_converter() -> Any:
+    from math_core import LatexToMathML
+
+    return LatexToMathML(annotation=True, allow_unreliable_rendering=True)
+
+
+def _mathml(latex: str, display: bool = False) -> Markup:
+    return Markup(_mathml_converter().convert_with_local_state(latex, displaystyle=display))
+
+
+def _markdown_math(latex: str) -> Markup:
+    """LaTeX without the characters that Markdown takes for a table's bars, for tags or for escapes."""
+    commands = {"\\|": r"\Vert ", "|": r"\vert ", "<": r"\lt ", ">": r"\gt ", "*": r"\ast "}
+    commands |= {"\\{": r"\lbrace ", "\\}": r"\rbrace ", "\\,": r"\thinspace ", "\\;": "\\ ", "\\!": ""}
+    return Markup(
+        re.sub(r"\\operatorname\*|\\?.", lambda found: commands.get(found[0], found[0]), latex).strip()
+    )
+
+
+def _base64(content: bytes) -> Markup:
+    return Markup(base64.b64encode(content).decode())
+
+
+def _wrapped(text: str, first: str = "", rest: str = "") -> Markup:
+    return Markup(
+        textwrap.fill(
+            str(text),
+            _TEXT_WIDTH,
+            initial_indent=first,
+            subsequent_indent=rest,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+    )
+
+
+def _text_table(header: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> Markup:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
+    for heading, side in zip(header, align, strict=True):
+        table.add_column(Text(str(heading)), justify="right" if side == "r" else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(str(cell)) for cell in row))
+    console = Console(width=_TEXT_WIDTH, color_system=None, force_jupyter=False)
+    with console.capture() as captured:
+        console.print(table)
+    return Markup("\n".join(line.rstrip() for line in captured.get().splitlines()))

@@ -1,0 +1,47 @@
+"""Figures in one style, as the same bytes on every run."""
+
+import io
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Drawing = Callable[["Figure"], None]
+
+COLOURS = ["#1f5fa8", "#c8501e", "#2a8a5c", "#7a4fa3", "#8a6d1d", "#555555"]
+_STYLE: Any = {
+    "figure.figsize": (6.3, 2.7),
+    "figure.constrained_layout.use": True,
+    "font.family": "STIXGeneral",
+    "font.size": 10,
+    "mathtext.fontset": "cm",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 10,
+    "axes.prop_cycle": f"cycler('color', {COLOURS})".replace("#", ""),
+    "legend.frameon": False,
+    "legend.fontsize": 9,
+    "lines.linewidth": 1.4,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "symbolic_ibf",
+}
+_UNDATED: dict[str, dict[str, None]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+
+
+def picture(draw: Drawing, kind: str) -> bytes:
+    """Let `draw` fill an empty figure, and give the figure as "pdf" or "svg"."""
+    from matplotlib import style
+    from matplotlib.figure import Figure
+
+    with style.context(["default", _STYLE]):
+        figure = Figure()
+        draw(figure)
+        content = io.BytesIO()
+        figure.savefig(content, format=kind, metadata=_UNDATED[kind])
+    return content.getvalue()
+
+
+def plain_label(text: str) -> str:
+    """A user's text, kept from Matplotlib's reading of dollar signs."""
+    return text.replace("$", r"\$")

@@ -1,0 +1,97 @@
+"""Mathematics in a report: a template's own notation, with SymPy expressions set into it."""
+
+import math
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from sympy import Basic
+
+from symbolic_ibf.report.escaping import GREEK, OPERATORS
+from symbolic_ibf.syntax import to_latex, to_text
+
+_PLAIN = {
+    **GREEK,
+    **OPERATORS,
+    **dict.fromkeys(["left", "right", "big", "Big", "bigl", "bigr", "displaystyle", "!"], ""),
+    **dict.fromkeys([",", ";", " ", "quad", "qquad"], " "),
+    **dict.fromkeys(["dots", "ldots", "cdots"], "…"),
+    **dict.fromkeys(["mid", "lvert", "rvert"], "|"),
+    "leq": "≤", "geq": "≥", "neq": "≠", "colon": ":", "top": "T", "|": "‖", "{": "⦃", "}": "⦄",
+}  # fmt: skip
+_GROUP = r"\{([^{}]*)\}"
+
+
+class Tex:
+    """A formula made of parts. A string is LaTeX, so it must never come from a user."""
+
+    def __init__(self, *parts: Any) -> None:
+        self.parts: tuple[str | Basic, ...] = tuple(flat for part in parts for flat in _flattened(part))
+
+    @property
+    def latex(self) -> str:
+        pieces = [part if isinstance(part, str) else to_latex(part) for part in self.parts]
+        # A space keeps a command from running into the letters of the next part.
+        return "".join(
+            piece + " " if re.search(r"\\[A-Za-z]+$", piece) else piece for piece in pieces
+        ).strip()
+
+    @property
+    def text(self) -> str:
+        # Expressions are printed by the syntax layer, and wait behind a mark while the notation is converted.
+        notation = _plain("".join(part if isinstance(part, str) else "\0" for part in self.parts))
+        printed = iter([to_text(part) for part in self.parts if not isinstance(part, str)])
+        return re.sub("\0", lambda _: next(printed), notation)
+
+
+def _flattened(part: Any) -> Iterable[str | Basic]:
+    if isinstance(part, Tex):
+        return part.parts
+    if isinstance(part, str | Basic):
+        return [part]
+    if isinstance(part, list | tuple):
+        return [flat for item in part for flat in (", ", *_flattened(item))][1:]
+    return number(part).parts
+
+
+def number(value: Any, digits: int = 6) -> Tex:
+    """A number to so many significant digits. An integer is given in full."""
+    if isinstance(value, int):
+        return Tex(f"{value:,}".replace(",", "{,}") if abs(value) > 9999 else str(value))
+    if value is None or math.isnan(value):
+        return Tex(r"\text{undefined}")
+    if math.isinf(value):
+        return Tex(r"\infty" if value > 0 else r"-\infty")
+    mantissa, _, exponent = f"{float(value) + 0.0:.{digits}g}".partition("e")
+    return Tex(rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa)
+
+
+def _plain(latex: str) -> str:
+    """Simple LaTeX as it is typed at a terminal."""
+    text = re.sub(r"\\(hat|bar|tilde|mathrm|mathbb|mathcal) *(\\[A-Za-z]+|\w)", r"\\\1{\2}", latex)
+    text = re.sub(r"\\([A-Za-z]+|.)", lambda found: _PLAIN.get(found[1], found[0]), text)
+    while (simpler := _without_innermost_groups(text)) != text:
+        text = simpler
+    text = re.sub(r"_(?=\d)|\\", "", text).replace("⦃", "{").replace("⦄", "}")
+    return re.sub(" +", " ", text).strip()
+
+
+def _without_innermost_groups(text: str) -> str:
+    marks = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
+    rules: list[tuple[str, Any]] = [
+        (rf"\\[dt]?frac{_GROUP}{_GROUP}", lambda found: f"{_bracketed(found[1])}/{_bracketed(found[2])}"),
+        (rf"\\binom{_GROUP}{_GROUP}", r"binomial(\1, \2)"),
+        (rf"\\sqrt{_GROUP}", r"sqrt(\1)"),
+        (rf"\\(hat|bar|tilde){_GROUP}", lambda found: found[2] + marks[found[1]]),
+        (rf"\\(?:text\w*|math\w+|operatorname\*?){_GROUP}", r"\1"),
+        (rf"([_^]){_GROUP}", lambda found: found[1] + _bracketed(found[2])),
+        (rf"(?<!frac)(?<!binom)(?<!\}}){_GROUP}", r"\1"),
+    ]
+    for pattern, replacement in rules:
+        if re.search(pattern, text):
+            return re.sub(pattern, replacement, text)
+    return text
+
+
+def _bracketed(text: str) -> str:
+    return text if re.fullmatch(r"-?[\w.*∞\u0300-\u036f]+(\([^()]*\))?", text.strip()) else f"({text})"
