@@ -1,0 +1,173 @@
+"""The value of a formula at a point, to the digits asked for."""
+
+import math
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import mpmath
+import sympy as sp
+from mpmath import libmp
+from sympy import Basic, Expr, S, Symbol
+
+from symbolic_ibf.core.errors import InputError, NumericalError
+from symbolic_ibf.core.region import Region
+from symbolic_ibf.core.symbols import sorted_symbols
+from symbolic_ibf.numeric.landmarks import depth
+from symbolic_ibf.numeric.precise.formula import Compiler, Point
+from symbolic_ibf.numeric.precise.values import MOST_BITS, Mpf
+
+At = Mapping[Symbol, Expr]
+
+MOST_DIGITS = 1000
+_GUARD_BITS = 30
+_CONDITION_BITS = 64
+_MOST_DIGITS_OF_DOUBLES = 12
+_EVERYWHERE = Region()
+
+
+class Estimate(NamedTuple):
+    """A value and a bound on its absolute error, both mpmath numbers."""
+
+    value: Mpf
+    error: Mpf
+
+
+def evaluate(expr: Expr, at: At | None = None, digits: int = 15, region: Region = _EVERYWHERE) -> Mpf:
+    """The value: inf if divergent, nan if undefined, and at a singularity its limit from within the region.
+
+    Raises NumericalError rather than give fewer digits.
+    """
+    return estimate(expr, at, digits, region).value
+
+
+def estimate(expr: Expr, at: At | None = None, digits: int = 15, region: Region = _EVERYWHERE) -> Estimate:
+    """As `evaluate`, with a bound on the error."""
+    if not 1 <= digits <= MOST_DIGITS:
+        raise InputError(f"must be between 1 and {MOST_DIGITS}, not {digits}", "digits")
+    exact = {symbol: exact_number(value) for symbol, value in (at or {}).items()}
+    expr = sp.sympify(expr, strict=True)
+    missing = [symbol.name for symbol in sorted_symbols(expr) if symbol not in exact]
+    if missing:
+        raise InputError(f"no value is given for {', '.join(missing)}")
+    compiler = Compiler()
+    point = _point(compiler, exact)
+    expr = _chosen_branches(expr, compiler, point)
+    if depth(expr) > 1 and (found := _from_doubles(expr, exact, digits)):
+        return found
+    bits = math.ceil(digits * math.log2(10))
+    with mpmath.workprec(bits + _GUARD_BITS):
+        value = _value(compiler, expr, point, bits)
+        if mpmath.isnan(value) and expr is not S.NaN:
+            value = _limit(expr, exact, region, bits)
+        if not mpmath.isfinite(value):
+            return Estimate(value, mpmath.mpf(0))
+        return Estimate(value, mpmath.ldexp(abs(value), -bits) if value else compiler.neglected)
+
+
+def holds(condition: Basic, at: At) -> bool:
+    """Whether a condition is true at a point."""
+    compiler = Compiler()
+    return compiler.holds(sp.sympify(condition, strict=True), _point(compiler, at), _CONDITION_BITS)
+
+
+def exact_number(value: Any) -> Expr:
+    """A number as an exact expression. A float stands for the decimal that it prints as."""
+    if isinstance(value, Expr):
+        return sp.Rational(value) if value.is_Float else value
+    if isinstance(value, mpmath.mpf) and mpmath.isfinite(value):
+        return sp.Rational(*libmp.to_rational(value._mpf_))
+    try:
+        if not isinstance(value, (str, int, Fraction)) and math.isinf(value):
+            return S.Infinity if value > 0 else S.NegativeInfinity
+        return sp.Rational(Fraction(str(value)))
+    except (ValueError, TypeError, ZeroDivisionError):
+        raise InputError(f"{value!r} is not a number") from None
+
+
+def _point(compiler: Compiler, at: At) -> Point:
+    return {symbol: compiler.value(exact_number(value), {}) for symbol, value in at.items()}
+
+
+def _chosen_branches(expr: Basic, compiler: Compiler, point: Point) -> Basic:
+    """The formula with the cases that the point decides, so that a limit stays within them."""
+    if not expr.has(sp.Piecewise):
+        return expr
+    if isinstance(expr, sp.Piecewise):
+        return _chosen_branches(compiler.branch(expr, point, _CONDITION_BITS), compiler, point)
+    if expr.is_Add or expr.is_Mul or expr.is_Pow or isinstance(expr, sp.exp):
+        return expr.func(*(_chosen_branches(part, compiler, point) for part in expr.args), evaluate=False)
+    return expr
+
+
+def _from_doubles(expr: Expr, at: At, digits: int) -> Estimate | None:
+    """Nested integrals take a thousandth of the time in double precision, when that is enough."""
+    if digits > _MOST_DIGITS_OF_DOUBLES:
+        if depth(expr) > 2:
+            raise NumericalError(f"a threefold integral gives {_MOST_DIGITS_OF_DOUBLES} digits at most")
+        return None
+    from symbolic_ibf.numeric.fast.formula import Formula
+
+    symbols = sorted_symbols(expr)
+    tolerance = 10.0**-digits
+    found = Formula(expr, symbols).at([float(at[s]) for s in symbols], tolerance / 4)
+    if not (math.isfinite(found.log) and found.error - found.log < math.log(tolerance)):
+        return None
+    with mpmath.workprec(64):
+        return Estimate(float(found.sign) * mpmath.exp(float(found.log)), mpmath.exp(float(found.error)))
+
+
+def _value(compiler: Compiler, expr: Expr, point: Point, bits: int) -> Mpf:
+    node = compiler.node(expr)
+    working = bits + _GUARD_BITS
+    value = mpmath.mp.make_mpf(node(point, working))
+    if depth(expr):
+        return value
+    # A special function may magnify errors where no rule expects it, as beside a pole.
+    while working < MOST_BITS:
+        working += max(_GUARD_BITS + max((v.detail for v in point.values()), default=0), working // 2)
+        previous, value = value, mpmath.mp.make_mpf(node(point, working))
+        if previous._mpf_ == value._mpf_ or abs(value - previous) <= mpmath.ldexp(abs(previous), -bits - 4):
+            return value
+    raise NumericalError("the value does not settle as the precision rises")
+
+
+def _limit(expr: Expr, at: At, region: Region, bits: int) -> Mpf:
+    """The limit along several lines through the point, if they agree."""
+    symbols = sorted_symbols(expr)
+    moving = [symbol for symbol in symbols if not symbol.is_integer] or symbols
+    slopes = [sp.Rational(7 + 4 * i * i, 7 + 3 * i) for i in range(len(moving))]
+    lines = [slopes, [slope if i % 2 else -slope for i, slope in enumerate(slopes[::-1])]][: len(moving)]
+    limits = []
+    for line in [*lines, *([-slope for slope in line] for line in lines)]:
+        path = [_moved(at, dict(zip(moving, line, strict=True)), (bits + 20) << i) for i in range(3)]
+        if not region.condition.free_symbols <= at.keys() or holds(region.condition, path[0]):
+            limits.append(_limit_along(expr, path, bits))
+    found = [limit for limit in limits if limit is not None]
+    agree = all(v == found[0] or abs(v - found[0]) <= mpmath.ldexp(abs(found[0]), -bits) < mpmath.inf for v in found)
+    return found[0] if found and agree else mpmath.nan
+
+
+def _moved(at: At, slopes: At, closeness: int) -> At:
+    sizes = [abs(value) for value in at.values() if value.is_Rational and value]
+    step = min([S.One, *sizes]) / max([S.One, *sizes]) / 2**closeness
+    near = {s: sp.sign(at[s]) * abs(m) / step if at[s].is_infinite else at[s] + m * step for s, m in slopes.items()}
+    return {**at, **near}
+
+
+def _limit_along(expr: Expr, path: list[At], bits: int) -> Mpf | None:
+    """From three points, each step the square of the last. None if the formula has no value there."""
+    compiler = Compiler()
+    values = []
+    for at in path:
+        values.append(_value(compiler, expr, _point(compiler, at), bits))
+        if mpmath.isnan(values[-1]):
+            return None
+        if len(values) > 1 and (values[-1] == values[-2] or abs(values[-1] - values[-2]) < mpmath.ldexp(abs(values[-2]), -bits)):
+            return values[-1]
+    first, second, third = values
+    if abs(third) < 0.75 * abs(second) < 0.75**2 * abs(first):
+        return mpmath.mpf(0)
+    if abs(third) > abs(second) > abs(first) and abs(third - second) >= 0.99 * abs(second - first):
+        return mpmath.sign(third) * mpmath.inf
+    raise NumericalError("the formula is singular at this point, and its limit could not be found")

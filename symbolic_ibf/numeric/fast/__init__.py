@@ -1,0 +1,1 @@
+"""Evaluation of many points at once, in logarithms and double precision, with NumPy."""

@@ -1,0 +1,110 @@
+"""Real functions of real numbers at a stated precision; nan where a value is not real."""
+
+from collections.abc import Callable
+from typing import Any
+
+import mpmath
+import sympy as sp
+from mpmath import libmp
+from sympy import Expr
+
+from symbolic_ibf.core.errors import NumericalError
+from symbolic_ibf.core.functions import Phi, SpecialFunction
+from symbolic_ibf.numeric.precise.values import Mpf, OutOfRangeError, Raw, magnitude
+
+LARGEST_ARGUMENT_BITS = 4096
+
+
+def _lerchphi(z: Mpf, s: Mpf, a: Mpf) -> Mpf:
+    """mpmath's quadrature for it has an absolute tolerance, so the value is brought near 1 first."""
+    with mpmath.extraprec(max(0, int(s * mpmath.mag(a))) if a else 0):
+        return mpmath.lerchphi(z, s, a)
+
+
+_BY_CLASS: dict[type, Callable[..., Mpf]] = {
+    sp.Abs: abs,
+    sp.ceiling: mpmath.ceil,
+    sp.Min: min,
+    sp.Max: max,
+    sp.Mod: mpmath.fmod,
+    sp.Heaviside: lambda z, middle: (1 + mpmath.sign(z)) / 2 if z else middle,
+    sp.erfc: lambda z: mpmath.erfc(z) if abs(z) < 2**32 else 2 * Phi.mp(-mpmath.sqrt(2) * z),
+    sp.Ei: mpmath.ei,
+    sp.Si: mpmath.si,
+    sp.Ci: mpmath.ci,
+    sp.LambertW: lambda z, branch=0: mpmath.lambertw(z, int(branch)),
+    sp.RisingFactorial: mpmath.rf,
+    sp.FallingFactorial: mpmath.ff,
+    sp.lowergamma: lambda a, z: mpmath.gammainc(a, 0, z),
+    sp.uppergamma: mpmath.gammainc,
+    sp.polygamma: lambda order, z: mpmath.psi(int(order), z),
+    sp.betainc_regularized: lambda *arguments: mpmath.betainc(*arguments, regularized=True),
+    sp.lerchphi: _lerchphi,
+    sp.elliptic_k: mpmath.ellipk,
+    sp.elliptic_e: mpmath.ellipe,
+}
+
+
+def arguments_of(call: Expr) -> tuple[Expr, ...]:
+    return (*call.ap, *call.bq, call.argument) if isinstance(call, sp.hyper) else tuple(call.args)
+
+
+def mpmath_function(call: Expr) -> Callable[..., Mpf]:
+    """The function that a call applies to `arguments_of(call)`."""
+    if isinstance(call, SpecialFunction):
+        return call.mp
+    if isinstance(call, sp.hyper):
+        upper = len(call.ap)
+        return lambda *a: mpmath.hyper(a[:upper], a[upper:-1], a[-1])
+    if call.func in _BY_CLASS:
+        return _BY_CLASS[call.func]
+    name = call.func.__name__
+    if call.is_Function and str(call.func.__module__).startswith("sympy.functions") and hasattr(mpmath, name):
+        return getattr(mpmath, name)  # type: ignore[no-any-return]
+    raise NumericalError(f"{name} has no numerical value")
+
+
+def apply(function: Callable[..., Mpf], arguments: list[Raw], bits: int) -> Raw:
+    if libmp.fnan in arguments:
+        return libmp.fnan  # type: ignore[no-any-return]
+    result: Any
+    with mpmath.workprec(bits):
+        try:
+            result = mpmath.mpmathify(function(*map(mpmath.mp.make_mpf, arguments)))
+        except (libmp.NoConvergence, OverflowError, NotImplementedError, RecursionError) as error:
+            raise NumericalError("a special function could not be computed at this point") from error
+        except (ZeroDivisionError, ValueError) as error:
+            if "converge" in str(error):
+                raise NumericalError("a special function did not converge at this point") from error
+            result = mpmath.nan
+        if result.imag and abs(result.imag) > mpmath.ldexp(abs(result.real), 10 - bits):
+            result = mpmath.nan
+        return result.real._mpf_  # type: ignore[no-any-return]
+
+
+def exp(power: Raw, bits: int) -> Raw:
+    if power[1] and magnitude(power) > LARGEST_ARGUMENT_BITS:
+        if not power[0]:
+            raise OutOfRangeError("a number is too large to work with")
+        power = libmp.fninf
+    return libmp.mpf_exp(power, bits, "n")  # type: ignore[no-any-return]
+
+
+def log(number: Raw, bits: int) -> Raw:
+    return libmp.fnan if number[0] else libmp.mpf_log(number, bits, "n")  # type: ignore[no-any-return]
+
+
+def power(base: Raw, exponent: Raw, bits: int) -> Raw:
+    result: Raw
+    if exponent == libmp.fzero:
+        result = libmp.fone
+    elif base == libmp.fzero and exponent[0]:
+        result = libmp.fnan
+    elif exponent[1] and exponent[2] >= 0 and magnitude(exponent) < 32:
+        result = libmp.mpf_pow_int(base, libmp.to_int(exponent), bits, "n")
+    elif base[0] and exponent[1] and exponent[2] >= 0:
+        size = power(libmp.mpf_neg(base), exponent, bits)
+        result = size if exponent[2] else libmp.mpf_neg(size)
+    else:
+        result = exp(libmp.mpf_mul(exponent, log(base, bits + 10), bits + 10), bits)
+    return result

@@ -1,0 +1,262 @@
+"""Quadrature to any precision: a survey finds the mass and the tails, then the trapezoid rule converges."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+import mpmath
+
+from symbolic_ibf.core.errors import NumericalError
+from symbolic_ibf.numeric.precise.panels import Panel, number, panels_between, resolution
+from symbolic_ibf.numeric.precise.values import SLACK_BITS, Mpf, OutOfRangeError, Value
+
+Integrand = Callable[[Value, int], Mpf]
+
+_SURVEY_BITS = 30
+_OFF_CENTRE = 0.1372  # keeps the survey off round numbers, where a formula may be singular
+_THOROUGH_REACH = 60
+_DIVERGENT_REACH = 200
+_RELIABLE_REACH = 1000
+_FURTHEST_STEP = 400
+_RESOLVED_DROP = 50
+_MOST_ZOOMS = 600
+_LIGHT_TAIL = 14
+_MOST_NODES_PER_BIT = 120
+
+
+class _NotFiniteError(Exception):
+    """The integral over a panel is infinite or undefined."""
+
+    def __init__(self, value: Mpf) -> None:
+        self.value = value
+
+
+@dataclass(frozen=True)
+class _Hill:
+    """A stretch of t that holds one peak."""
+
+    start: Mpf
+    peak: Mpf
+    stop: Mpf
+    width: Mpf
+    mass: Mpf
+
+
+def integrate(
+    function: Integrand,
+    ends: tuple[Value, Value],
+    places: Sequence[Value],
+    bits: int,
+    detail: int,
+    thorough: bool,
+    steady: bool,
+    beside: Mpf = 0,
+) -> tuple[Mpf, Mpf]:
+    """The integral, and that of its absolute value, to which (with `beside`) the error is relative.
+
+    `detail` bounds the bits of the integrand's constants, and so how far out its behaviour can change.
+    `thorough` looks far beyond where the integrand seems to have died. Only a `steady` integrand, one that
+    does not oscillate, is ever found divergent.
+    """
+    start, stop = (number(end, resolution(ends, bits)) for end in ends)
+    if mpmath.isnan(start) or mpmath.isnan(stop):
+        return mpmath.nan, mpmath.mpf(0)
+    with mpmath.workprec(bits):
+        low, high = ends if start <= stop else ends[::-1]
+        rules = [
+            _Rule(function, panel, bits, _DIVERGENT_REACH + 3 * detail, thorough, steady)
+            for panel in panels_between(low, high, places, bits)
+        ]
+        value, mass = _over(rules, beside)
+        return value if start <= stop else -value, mass
+
+
+def _over(rules: list["_Rule"], beside: Mpf) -> tuple[Mpf, Mpf]:
+    hills, unbounded = [], []
+    for rule in rules:
+        try:
+            hills.append(rule.survey(beside))
+        except _NotFiniteError as error:
+            unbounded.append(error.value)
+    if unbounded:
+        return sum(unbounded), mpmath.mpf(0)
+    value = mass = mpmath.mpf(0)
+    for rule, hill in sorted(zip(rules, hills, strict=True), key=lambda pair: -pair[1].mass):
+        if hill.mass > rule.tolerance * (mass + beside) / 1024:
+            part, size = rule.total(hill, mass + beside)
+            value, mass = value + part, mass + size
+    return value, mass
+
+
+class _Rule:
+    """The integral over one panel."""
+
+    def __init__(
+        self, function: Integrand, panel: Panel, bits: int, reach: int, thorough: bool, steady: bool
+    ) -> None:
+        self._function, self._panel, self._bits = function, panel, bits
+        self._reach, self._thorough, self._steady = reach, thorough, steady
+        self.tolerance = mpmath.ldexp(1, SLACK_BITS - bits)
+        self._seen: dict[Mpf, Mpf] = {}
+
+    def _at(self, t: Mpf, bits: int) -> Mpf:
+        x, slope = self._panel.locate(t)
+        return self._function(x, bits) * slope
+
+    def _look(self, t: Mpf) -> Mpf:
+        value = self._at(t, _SURVEY_BITS + SLACK_BITS // 2)
+        if not mpmath.isfinite(value):
+            if abs(t) > _RELIABLE_REACH:
+                raise NumericalError("the integrand cannot be computed far enough into its tail")
+            raise _NotFiniteError(value)
+        self._seen[t] = abs(value)
+        return value
+
+    def survey(self, beside: Mpf) -> _Hill:
+        self._look(mpmath.mpf(_OFF_CENTRE))
+        limits = []
+        walks = [self._walk(side, beside) for side in (-1, 1)]
+        while walks:  # in step, so that neither side is judged before the other's mass is seen
+            for walk in list(walks):
+                try:
+                    if next(walk, None) is None:
+                        walks.remove(walk)
+                except _NotFiniteError as error:
+                    limits.append(error.value)
+        if limits:
+            raise _NotFiniteError(sum(limits))
+        return self._hill(beside)
+
+    def _negligible(self, beside: Mpf) -> Mpf:
+        return max(beside, *self._seen.values()) * self.tolerance / 256
+
+    def _walk(self, side: int, beside: Mpf) -> Iterator[bool]:
+        """Step outward until the integrand has died away, or is seen not to."""
+        t, sizes, value, dead = mpmath.mpf(_OFF_CENTRE), [self._seen[_OFF_CENTRE]], mpmath.mpf(0), False
+        for _ in range(_FURTHEST_STEP):
+            previous, t = t, t + side * max(1, abs(t) / 2)
+            try:
+                value = self._look(t)
+            except NumericalError as error:
+                if dead:
+                    return
+                if isinstance(error, OutOfRangeError) and self._steady and sorted(sizes[-3:]) == sizes[-3:]:
+                    break
+                raise
+            sizes.append(abs(value))
+            dead = sizes[-1] <= sizes[-2] and sizes[-1] * abs(t) <= self._negligible(beside)
+            searching = self._thorough or not self._negligible(beside)
+            if dead and not (searching and abs(t) < _THOROUGH_REACH):
+                return
+            if abs(previous) > self._reach and self._steady and self._holds_up(previous, t):
+                break
+            yield True
+        else:
+            # Only a power of log x can fall this slowly, and 1/(x log x) is the last to diverge.
+            if not self._steady or sizes[-1] * t / previous < sizes[-2] * 0.999999:
+                raise NumericalError("a tail falls too slowly to be integrated")
+        raise _NotFiniteError(mpmath.sign(value) * mpmath.inf)
+
+    def _holds_up(self, near: Mpf, far: Mpf) -> bool:
+        if self._seen[far] < 0.999 * self._seen[near]:
+            return False
+        if self._seen[far] > 1.001 * self._seen[near]:
+            return True
+        bits = _SURVEY_BITS + self._reach // 3
+        with mpmath.workprec(bits + SLACK_BITS):
+            ratio = self._at(far, bits + SLACK_BITS) / self._at(near, bits + SLACK_BITS)
+            return bool(ratio > 1 - mpmath.ldexp(1, 10 - bits))
+
+    def _hill(self, beside: Mpf) -> _Hill:
+        ts = sorted(self._seen)
+        sizes = [self._seen[t] for t in ts]
+        peaks = [
+            self._zoom(*ts[i - 1 : i + 2])
+            for i in range(1, len(ts) - 1)
+            if sizes[i - 1] < sizes[i] >= sizes[i + 1]
+        ]
+        if not peaks:
+            return _Hill(ts[0], ts[sizes.index(max(sizes))], ts[-1], mpmath.mpf(1), max(sizes))
+        peak, width = max(peaks, key=lambda found: self._seen[found[0]] * found[1])
+        mass = self._seen[peak] * width
+        negligible = max(mass, beside) * self.tolerance / 256
+        if any(w < 0.01 and t != peak and self._seen[t] * w > negligible for t, w in peaks):
+            raise NumericalError("the integrand has several narrow peaks that could not be separated")
+        ts = sorted(self._seen)
+        alive = [i for i, t in enumerate(ts) if self._seen[t] * (1 + abs(t)) > negligible or t == peak]
+        return _Hill(ts[max(alive[0] - 1, 0)], peak, ts[min(alive[-1] + 1, len(ts) - 1)], width, mass)
+
+    def _zoom(self, left: Mpf, middle: Mpf, right: Mpf) -> tuple[Mpf, Mpf]:
+        """The top of a peak, and its width."""
+        seen = self._seen
+        for step in range(_MOST_ZOOMS):
+            if min(seen[left], seen[right]) * _RESOLVED_DROP > seen[middle]:
+                return middle, min((right - left) / 2, max(1, abs(middle) / 64))
+            on_left = seen[left] < seen[right]
+            if max(seen[left], seen[right]) * _RESOLVED_DROP < seen[middle]:
+                on_left = middle - left > right - middle
+            with mpmath.extraprec(step):
+                t = (middle + (left if on_left else right)) / 2
+                self._look(t)
+            if seen[t] > seen[middle]:
+                left, middle, right = (left, t, middle) if on_left else (middle, t, right)
+            else:
+                left, right = (t, right) if on_left else (left, t)
+        raise NumericalError("the integrand has a spike or a jump that could not be resolved")
+
+    def total(self, hill: _Hill, beside: Mpf) -> tuple[Mpf, Mpf]:
+        with mpmath.extraprec(max(0, mpmath.mag((1 + abs(hill.peak)) / hill.width))):
+            return self._trapezoids(self._stretched(hill), max(beside, hill.mass / 16))
+
+    def _stretched(self, hill: _Hill) -> Callable[[Mpf, int], Mpf | None]:
+        """The integrand in a variable in which both tails fall doubly exponentially; None beyond them."""
+        left, right = (abs(end - hill.peak) > _LIGHT_TAIL * hill.width for end in (hill.start, hill.stop))
+
+        def term(u: Mpf, bits: int) -> Mpf | None:
+            growth = mpmath.exp(u)
+            up, down = growth / 4 if right else 0, 1 / (4 * growth) if left else 0
+            t = hill.peak + hill.width * (u + up - down)
+            if not hill.start <= t <= hill.stop:
+                return None
+            value = self._at(t, bits) * hill.width * (1 + up + down)
+            if not mpmath.isfinite(value):
+                raise NumericalError("the integrand is not finite inside its range")
+            return value
+
+        return term
+
+    def _trapezoids(self, term: Callable[[Mpf, int], Mpf | None], scale: Mpf) -> tuple[Mpf, Mpf]:
+        step, bits = mpmath.mpf(1), self._bits + 4
+        values = {}
+        for side in (-1, 1):
+            for i in count(max(side, 0), side):
+                value = term(mpmath.mpf(i), bits)
+                values[i] = value or mpmath.mpf(0)
+                if value is None and i:
+                    break
+        first, terms = min(values), [values[i] for i in sorted(values)]
+        total, changes = mpmath.fsum(terms), []
+        while len(terms) < _MOST_NODES_PER_BIT * self._bits:
+            step /= 2
+            finer = [terms[0]]
+            for i in range(1, len(terms)):
+                # Between two small terms, fewer bits will do.
+                near = max(map(abs, terms[max(i - 2, 0) : i + 2]))
+                spared = mpmath.mag(scale) - mpmath.mag(near) - 8 if near else 0
+                working = bits - min(max(spared, 0), bits - _SURVEY_BITS) if not self._thorough else bits
+                finer += [term(first + (2 * i - 1) * step, working) or mpmath.mpf(0), terms[i]]
+            terms, previous = finer, total
+            total, mass = step * mpmath.fsum(terms), step * mpmath.fsum(terms, absolute=True)
+            changes.append(abs(total - previous) / max(mass, scale))
+            if self._has_converged(changes):
+                return total, mass
+        raise NumericalError("the quadrature did not converge")
+
+    def _has_converged(self, changes: list[Mpf]) -> bool:
+        if len(changes) < 2:
+            return False
+        if changes[-1] <= self.tolerance:
+            return True
+        # Each halving doubles the digits. An inner integral may rely on that; the outer one would see a slip.
+        doubling = changes[-1] < changes[-2] ** 1.7 and changes[-2] < 1e-3
+        return not self._thorough and doubling and changes[-1] ** 1.5 <= self.tolerance

@@ -1,0 +1,231 @@
+"""Rewrite a formula so that floating point neither overflows nor cancels in its tails.
+
+The results are unevaluated trees, to be compiled or printed: simplifying one would undo the work.
+"""
+
+from typing import NamedTuple
+
+import sympy as sp
+from sympy import Basic, Expr, S
+
+from symbolic_ibf.core.facts import Facts
+from symbolic_ibf.core.functions import Dawson, Phi, Root
+
+
+class Log1p(sp.Function):  # type: ignore[misc]
+    """log|1 + u|."""
+
+    nargs = 1
+
+
+class LogSum(sp.Function):  # type: ignore[misc]
+    """LogSum(a, b, s) = log|exp(a) + s exp(b)|, where s is 1 or -1, or 0 if a term vanishes."""
+
+    nargs = 3
+
+
+class LogPhi(sp.Function):  # type: ignore[misc]
+    """log Φ(z)."""
+
+    nargs = 1
+
+
+class ScaledI(sp.Function):  # type: ignore[misc]
+    """ScaledI(v, z) = exp(-|z|) I_v(z)."""
+
+    nargs = 2
+
+
+class ScaledK(sp.Function):  # type: ignore[misc]
+    """ScaledK(v, z) = exp(z) K_v(z)."""
+
+    nargs = 2
+
+
+class SignedLog(NamedTuple):
+    """The number `sign * exp(log)`."""
+
+    sign: Expr
+    log: Expr
+
+
+TOTALS = (sp.Integral, sp.Sum)
+_GAMMAS = (sp.gamma, sp.factorial, sp.beta, sp.binomial, sp.RisingFactorial, sp.FallingFactorial)
+_EXPONENTIAL = (sp.exp, Phi, sp.erfc, sp.erfi, sp.sinh, sp.cosh, sp.besseli, sp.besselk, *_GAMMAS, *TOTALS)
+_HIGHEST_PLAIN_POWER = 3
+_PLAIN_NUMBER_BITS = 900
+
+
+def stable_log(expr: Expr, facts: Facts | None = None) -> Expr:
+    """log|expr|, in which `loggamma` stands for log|Γ|. Facts only make the result shorter."""
+    return Stabiliser(facts).signed_log(expr).log
+
+
+def with_small_tails(total: Expr) -> Expr:
+    """A sum such as 1 - Φ(z) or erf(a) + erf(b), with its constants apart from its normal tails."""
+    steps, tails, others = [], [], []
+    for term in total.args:
+        weight, function = term.as_coeff_Mul()
+        if function is S.One:
+            steps.append(term)
+        elif isinstance(function, (Phi, sp.erf, sp.erfc)):
+            # Φ(z) - 1/2 = sign(z) (1/2 - Φ(-|z|))
+            z = function.args[0] if isinstance(function, Phi) else _times(sp.sqrt(2), function.args[0])
+            middle, slope = {Phi: (S.Half, 1), sp.erf: (0, 2), sp.erfc: (1, -2)}[function.func]
+            side = sp.sign(z, evaluate=False)
+            steps += [weight * middle, _times(weight * slope / 2, side)]
+            tail = Phi(_times(S.NegativeOne, sp.Abs(z, evaluate=False)), evaluate=False)
+            tails.append(_times(-weight * slope, side, tail))
+        else:
+            others.append(term)
+    if not tails or len(others) + 1 == len(total.args):
+        return total
+    return _plus(_plus(*steps), *tails, *others)
+
+
+class Stabiliser:
+    """Writes formulas as values or as signed logarithms, whichever keeps each part accurate."""
+
+    def __init__(self, facts: Facts | None = None) -> None:
+        self._facts = facts
+        self._logs: dict[Expr, SignedLog] = {}
+
+    def value(self, expr: Basic) -> Basic:
+        if not expr.args or isinstance(expr, (*TOTALS, Root)):
+            return expr
+        if isinstance(expr, sp.log):
+            sign, log = self.signed_log(expr.args[0])
+            return log if sign is S.One else _plus(log, sp.log(sign, evaluate=False))
+        if isinstance(expr, sp.exp):
+            return sp.exp(self.value(expr.args[0]), evaluate=False)
+        if isinstance(expr, sp.Piecewise):
+            return _cases([self.value(value) for value, _ in expr.args], expr)
+        if _is_exponential(expr) and not (expr.is_Mul and sum(map(_is_exponential, expr.args)) == 1):
+            sign, log = self.signed_log(expr)
+            return _times(sign, sp.exp(log, evaluate=False))
+        parts = [self.value(argument) for argument in expr.args]
+        if parts == list(expr.args) or not isinstance(expr, Expr):
+            return expr
+        return expr.func(*parts, evaluate=False)
+
+    def signed_log(self, expr: Expr) -> SignedLog:
+        if expr not in self._logs:
+            sign, log = self._split(expr)
+            self._logs[expr] = SignedLog(S.One if self._is_positive(expr) else sign, log)
+        return self._logs[expr]
+
+    def _is_positive(self, expr: Expr) -> bool:
+        return self._facts is not None and self._facts.is_positive(expr)
+
+    def _split(self, expr: Expr) -> SignedLog:
+        if expr.is_Rational and max(abs(expr.p), expr.q).bit_length() > _PLAIN_NUMBER_BITS:
+            return SignedLog(sp.sign(expr), sp.log(abs(expr)).evalf(20))
+        if expr.is_Mul:
+            parts = [self.signed_log(factor) for factor in expr.args]
+            return SignedLog(_times(*(p.sign for p in parts)), _plus(*(p.log for p in parts)))
+        if expr.is_Pow:
+            (sign, log), power = self.signed_log(expr.base), self.value(expr.exp)
+            unsigned = sign is S.One or (power.is_Integer and power.p % 2 == 0)
+            if not (unsigned or power.is_Integer):
+                sign = sp.Pow(sign, power, evaluate=False)
+            return SignedLog(S.One if unsigned else sign, _times(power, log))
+        if expr.is_Add and _is_exponential(expr):
+            return self._of_terms(with_small_tails(expr).args)
+        if expr.is_Add and S.One in expr.args:
+            rest = _plus(*(self.value(term) for term in expr.args if term is not S.One))
+            return SignedLog(sp.sign(self.value(expr), evaluate=False), Log1p(rest, evaluate=False))
+        if isinstance(expr, sp.Piecewise):
+            signs, logs = zip(*(self.signed_log(value) for value, _ in expr.args), strict=True)
+            return SignedLog(_cases(list(signs), expr), _cases(list(logs), expr))
+        return self._of_function(expr) or self._plain(expr, self.value(expr))
+
+    def _of_function(self, expr: Expr) -> SignedLog | None:
+        if isinstance(expr, sp.Abs):
+            return SignedLog(S.One, self.signed_log(expr.args[0]).log)
+        if not isinstance(expr, _EXPONENTIAL) or isinstance(expr, TOTALS):
+            return None
+        if isinstance(expr, _GAMMAS) and not isinstance(expr, sp.gamma):
+            return self.signed_log(_through_gamma(expr))
+        last = expr.args[-1]
+        z = self.value(last)
+        if isinstance(expr, sp.exp):
+            return SignedLog(S.One, z)
+        if isinstance(expr, (Phi, sp.erfc)):
+            if isinstance(expr, Phi):
+                return SignedLog(S.One, LogPhi(z, evaluate=False))
+            return SignedLog(S.One, _plus(sp.log(2), LogPhi(_times(-sp.sqrt(2), z), evaluate=False)))
+        if isinstance(expr, sp.gamma):
+            poles_passed = sp.floor(sp.Min(z, S.Zero, evaluate=False), evaluate=False)
+            sign = sp.Pow(S.NegativeOne, poles_passed, evaluate=False)
+            return SignedLog(sign, sp.loggamma(z, evaluate=False))
+        if isinstance(expr, sp.erfi):
+            return self.signed_log(_times(2 / sp.sqrt(sp.pi), sp.exp(last**2), Dawson(last)))
+        if isinstance(expr, (sp.sinh, sp.cosh)):
+            odd = isinstance(expr, sp.sinh)
+            twice = LogSum(z, _times(S.NegativeOne, z), -1 if odd else 1, evaluate=False)
+            return SignedLog(sp.sign(z, evaluate=False) if odd else S.One, _plus(twice, -sp.log(2)))
+        growing = isinstance(expr, sp.besseli)
+        scaled = (ScaledI if growing else ScaledK)(self.value(expr.args[0]), z, evaluate=False)
+        sign, log = self._plain(expr, scaled)
+        return SignedLog(sign, _plus(log, sp.Abs(z, evaluate=False) if growing else _times(S.NegativeOne, z)))
+
+    def _plain(self, expr: Expr, value: Expr) -> SignedLog:
+        if expr.is_Number or expr.is_NumberSymbol:
+            return SignedLog(sp.sign(expr), S.NegativeInfinity if expr.is_zero else sp.log(abs(expr)))
+        if self._is_positive(expr):
+            return SignedLog(S.One, sp.log(value, evaluate=False))
+        return SignedLog(sp.sign(value, evaluate=False), sp.log(sp.Abs(value, evaluate=False), evaluate=False))
+
+    def _of_terms(self, terms: tuple[Expr, ...]) -> SignedLog:
+        plain = [term for term in terms if not _is_exponential(term)]
+        first, *rest = [*([_plus(*plain)] if plain else []), *(term for term in terms if term not in plain)]
+        sign, log = self.signed_log(first)
+        for other_sign, other_log in map(self.signed_log, rest):
+            total = LogSum(log, other_log, _times(sign, other_sign), evaluate=False)
+            if sign != other_sign:
+                larger = sp.GreaterThan(log, other_log, evaluate=False)
+                sign = sp.Piecewise((sign, larger), (other_sign, True), evaluate=False)
+            log = total
+        return SignedLog(sign, log)
+
+
+def _is_exponential(expr: Basic) -> bool:
+    """Whether the size of a value, rather than its logarithm, could pass the range of a double."""
+    if expr.is_Pow:
+        modest = expr.exp.is_Rational and abs(expr.exp.p) <= _HIGHEST_PLAIN_POWER * expr.exp.q
+        return not modest or _is_exponential(expr.base)
+    if expr.is_Add:
+        return with_small_tails(expr) is not expr or any(map(_is_exponential, expr.args))
+    if expr.is_Mul or isinstance(expr, sp.Abs):
+        return any(map(_is_exponential, expr.args))
+    if isinstance(expr, sp.Piecewise):
+        return any(_is_exponential(value) for value, _ in expr.args)
+    return isinstance(expr, _EXPONENTIAL)
+
+
+def _through_gamma(expr: Expr) -> Expr:
+    a, b = expr.args[0], expr.args[-1]
+    above, below = {
+        sp.factorial: ([a + 1], []),
+        sp.beta: ([a, b], [a + b]),
+        sp.binomial: ([a + 1], [b + 1, a - b + 1]),
+        sp.RisingFactorial: ([a + b], [a]),
+        sp.FallingFactorial: ([a + 1], [a - b + 1]),
+    }[expr.func]
+    divisors = [sp.Pow(sp.gamma(z, evaluate=False), -1, evaluate=False) for z in below]
+    return _times(*(sp.gamma(z, evaluate=False) for z in above), *divisors)
+
+
+def _cases(values: list[Expr], like: sp.Piecewise) -> Expr:
+    conditions = [condition for _, condition in like.args]
+    if conditions[-1] is S.true and len(set(values)) == 1:
+        return values[0]
+    return sp.Piecewise(*zip(values, conditions, strict=True), evaluate=False)
+
+
+def _plus(*terms: Expr) -> Expr:
+    return sp.Add(*(term for term in terms if term is not S.Zero), evaluate=False)
+
+
+def _times(*factors: Expr) -> Expr:
+    return sp.Mul(*(factor for factor in factors if factor is not S.One), evaluate=False)
