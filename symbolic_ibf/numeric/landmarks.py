@@ -1,6 +1,6 @@
 """Where an integrand has kinks, singularities and peaks, read off its formula."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
@@ -9,6 +9,7 @@ import sympy as sp
 from sympy import Basic, Expr, S, Symbol
 from sympy.core.relational import Relational
 
+from symbolic_ibf.core.errors import NumericalError
 from symbolic_ibf.core.functions import Phi, Root
 from symbolic_ibf.core.symbols import Limit
 from symbolic_ibf.numeric.stable import TOTALS
@@ -34,7 +35,18 @@ class Landmarks(NamedTuple):
 def outermost(total: Expr) -> tuple[Expr, Limit]:
     """An integral or a sum as its last limits and all that lies within them."""
     *inner, last = total.limits
-    return Expr.__new__(total.func, total.function, *inner) if inner else total.function, Limit(*last)
+    if any(len(limit) != 3 for limit in total.limits):
+        raise NumericalError("an integral without limits has no numerical value")
+    return nested(total.func, total.function, inner), Limit(*last)
+
+
+def nested(kind: type, function: Expr, limits: Sequence[Sequence[Expr]]) -> Expr:
+    """An Integral or a Sum just as given: SymPy's constructors multiply out every Piecewise."""
+    if not limits:
+        return function
+    total = Expr.__new__(kind, function, *(sp.Tuple(*limit) for limit in limits))
+    total.is_commutative = True
+    return total
 
 
 def depth(expr: Basic) -> int:
@@ -55,7 +67,7 @@ def landmarks(integrand: Expr, x: Symbol) -> Landmarks:
     unsolved = []
     for feature in _unique(f for f in _breaking(integrand) if x in f.free_symbols):
         found = _zeros(feature, x)
-        breaks += found or []
+        breaks += [*(found or []), *_vertex(feature, x)]  # a pole off the real line is a spike on it
         if found is None and not depth(feature):
             unsolved.append(feature)
     turning = _unique(f for f in _turning(integrand) if x in f.free_symbols)

@@ -241,8 +241,6 @@ class Compiler:
         return function
 
     def _total(self, expr: Expr) -> Node:
-        if any(len(limit) != 3 for limit in expr.limits):
-            raise NumericalError("an integral without limits has no numerical value")
         inside, (x, low, high) = outermost(expr)
         marks, steady = landmarks(inside, x), not oscillates(inside, x)
         total = integrate if isinstance(expr, sp.Integral) else add_up

@@ -1,0 +1,97 @@
+"""The function of arrays that `vectorise` gives."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import mpmath
+import numpy as np
+import sympy as sp
+from sympy import Expr, Symbol
+
+from symbolic_ibf.core.errors import InputError, NumericalError
+from symbolic_ibf.core.region import Region
+from symbolic_ibf.numeric.evaluation import evaluate, exact_number
+from symbolic_ibf.numeric.fast.formula import Formula, Formulas
+from symbolic_ibf.numeric.fast.logs import Array
+from symbolic_ibf.numeric.fast.program import EXAGGERATION
+from symbolic_ibf.numeric.landmarks import depth
+
+_POINTS_AT_ONCE = 1 << 14
+_ROUNDING = 1e-12 * EXAGGERATION
+_TOLERANCES = (1e-10, 1e-10, 1e-7, 1e-5)
+"""By the depth of the integrals."""
+_ACCEPTED = 100
+"""How many times the tolerance an estimated error may be."""
+
+
+class Function:
+    """A formula, or its logarithm, in double precision."""
+
+    def __init__(self, expr: Expr, symbols: Sequence[Symbol], region: Region, *, log: bool, careful: bool) -> None:
+        self._expr, self._symbols, self._region = sp.sympify(expr, strict=True), tuple(symbols), region
+        self._log, self._careful, self._depth = log, careful, depth(self._expr)
+        if self._depth:
+            self._formula = Formula(self._expr, symbols)
+        else:
+            self._closed = Formulas([sp.log(self._expr, evaluate=False) if log else self._expr], symbols)
+
+    def __call__(self, *values: Any, **named: Any) -> Any:
+        names = [symbol.name for symbol in self._symbols]
+        if len(values) > len(names) or sorted(named) != sorted(names[len(values) :]):
+            raise InputError(f"the function takes {', '.join(names) or 'no arguments'}")
+        arrays = [np.asarray(v, dtype=float) for v in (*values, *(named[n] for n in names[len(values) :]))]
+        shape = np.broadcast_shapes(*(array.shape for array in arrays))
+        with np.errstate(all="ignore"):
+            return self._in_blocks(arrays, shape)[()]
+
+    def _in_blocks(self, arrays: list[Array], shape: tuple[int, ...]) -> Array:
+        """Blocks small enough for the processor's cache, cut along the first axis."""
+        result = np.empty(shape or (1,))
+        arrays = [array.reshape((1,) * (result.ndim - array.ndim) + array.shape) for array in arrays]
+        step = max(1, _POINTS_AT_ONCE * len(result) // max(result.size, 1))
+        for start in range(0, len(result) if result.size else 0, step):
+            block = [array[start : start + step] if len(array) > 1 else array for array in arrays]
+            out = result[start : start + step]
+            out[...], good = self._with_totals(block) if self._depth else self._plain(block)
+            if not np.all(good):
+                bad = ~np.broadcast_to(good, out.shape)
+                out[bad] = self._mended([np.broadcast_to(array, out.shape)[bad] for array in block])
+        return result.reshape(shape)
+
+    def _plain(self, arrays: list[Array]) -> tuple[Array, Any]:
+        (value,) = self._closed.at(arrays)
+        if not self._careful:
+            return value, True
+        (other,) = self._closed.at(arrays, shaken=True)
+        size = np.abs(value)
+        scale = np.maximum(size, 1) if self._log else size * np.maximum(np.abs(np.log(size)) / 8, 1)
+        return value, (np.abs(other - value) <= _ROUNDING * scale) | ((other == value) & (value < np.inf))
+
+    def _with_totals(self, arrays: list[Array]) -> tuple[Array, Any]:
+        tolerance = _TOLERANCES[min(self._depth, len(_TOLERANCES) - 1)]
+        found = self._formula.at(arrays, tolerance)
+        size = found.log + np.log(np.maximum(np.abs(found.log), 1)) if self._log else found.mass
+        good = (found.error <= size + np.log(_ACCEPTED * tolerance)) | (found.error == -np.inf)
+        good &= ~np.isnan(found.log)
+        return found.log + np.log(np.where(found.sign == 0, 1, found.sign)) if self._log else found.value, good
+
+    def _mended(self, columns: list[Array]) -> Any:
+        if not self._careful or self._depth > 1:
+            return np.nan
+        if not columns:
+            return self._precisely(())
+        points, back = np.unique(np.column_stack(columns), axis=0, return_inverse=True)
+        return np.array([self._precisely(point) for point in points])[back]
+
+    def _precisely(self, point: Sequence[float]) -> float:
+        if np.isnan(point).any():
+            return np.nan
+        at = {s: exact_number(mpmath.mp.make_mpf(mpmath.libmp.from_float(v)) if np.isfinite(v) else v) for s, v in zip(self._symbols, map(float, point), strict=True)}
+        try:
+            value = evaluate(self._expr, at, 11 if self._depth else 17, self._region)
+        except NumericalError:
+            return np.nan
+        if not self._log:
+            return float(value)
+        with mpmath.workprec(64):
+            return np.nan if value < 0 else float(mpmath.log(value))

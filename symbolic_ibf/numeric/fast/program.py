@@ -1,0 +1,113 @@
+"""Expressions as a list of array operations, each distinct part done once. No code is generated."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy as sp
+from sympy import Basic, Expr, S
+
+from symbolic_ibf.core.errors import InputError
+from symbolic_ibf.core.functions import Root
+from symbolic_ibf.numeric.fast.logs import EPSILON, Array
+from symbolic_ibf.numeric.fast.special import EXACT, Operation, choose, operation_for, power_of_sign
+from symbolic_ibf.numeric.precise.functions import arguments_of
+from symbolic_ibf.numeric.stable import TOTALS
+
+
+EXAGGERATION = 16
+"""About how many times its true size a rounding error has in a shaken run."""
+
+
+class _Instruction(NamedTuple):
+    target: int
+    operation: Operation
+    sources: tuple[int, ...]
+    shake: float
+    """A factor that stands for the rounding error of the operation."""
+
+
+class Program:
+    """Computes the outputs from arrays for the symbols, and a sign and a logarithm for each of `totals`."""
+
+    def __init__(self, outputs: Sequence[Basic], symbols: Sequence[Basic]) -> None:
+        self.totals: list[Expr] = []
+        """The outermost integrals, sums and roots."""
+        self._slots: dict[Basic, int] = {symbol: i for i, symbol in enumerate(symbols)}
+        self._initial: list[Any] = [None] * len(symbols)
+        self._inputs = list(range(len(symbols)))
+        self._total_slots: dict[Basic, tuple[int, int]] = {}
+        self._instructions: list[_Instruction] = []
+        with np.errstate(all="ignore"):
+            self._outputs = [self._slot(output) for output in outputs]
+
+    def run(self, inputs: Sequence[Array], *, shaken: bool = False) -> list[Array]:
+        """If `shaken`, with rounding errors exaggerated: comparing the two shows how much they matter."""
+        values = self._initial.copy()
+        for slot, array in zip(self._inputs, inputs, strict=True):
+            values[slot] = array
+        for target, operation, sources, shake in self._instructions:
+            value = operation(*[values[source] for source in sources])
+            values[target] = value * shake if shaken and shake != 1 else value
+        return [values[slot] for slot in self._outputs]
+
+    def _new(self, value: Any = None) -> int:
+        self._initial.append(value)
+        return len(self._initial) - 1
+
+    def _slot(self, expr: Basic) -> int:
+        if expr not in self._slots:
+            self._slots[expr] = self._compile(expr)
+        return self._slots[expr]
+
+    def _compile(self, expr: Basic) -> int:
+        if expr.is_Symbol:
+            raise InputError(f"no value is given for {expr}")
+        if expr.is_Atom:
+            return self._new(_constant(expr))
+        if isinstance(expr, (*TOTALS, Root)):
+            return self._emit(lambda sign, log: sign * np.exp(log), self._total(expr), exact=True)
+        inner = expr.args[0]
+        if isinstance(expr, sp.sign) and isinstance(inner, TOTALS):
+            return self._total(inner)[0]
+        if isinstance(expr, sp.log) and isinstance(inner, sp.Abs) and isinstance(inner.args[0], TOTALS):
+            return self._total(inner.args[0])[1]
+        if isinstance(expr, sp.Piecewise):
+            return self._emit(choose, [self._slot(part) for case in expr.args for part in case.args], exact=True)
+        sources = [self._slot(argument) for argument in arguments_of(expr)]
+        if expr.is_Pow and _is_sign(inner):
+            return self._emit(power_of_sign, sources, exact=True)
+        rounded = expr.is_Mul and sum(not (f.is_Number or _is_sign(f)) for f in expr.args) > 1
+        return self._emit(operation_for(expr), sources, exact=expr.func in EXACT and not rounded)
+
+    def _total(self, total: Expr) -> tuple[int, int]:
+        if total not in self._total_slots:
+            self.totals.append(total)
+            self._total_slots[total] = self._new(), self._new()
+            self._inputs += self._total_slots[total]
+        return self._total_slots[total]
+
+    def _emit(self, operation: Operation, sources: Sequence[int], *, exact: bool) -> int:
+        known = [self._initial[source] for source in sources]
+        if all(value is not None for value in known):
+            return self._new(np.asarray(operation(*known)))
+        # Neighbouring operations get unlike factors, so that their errors do not cancel.
+        ulps = (-1) ** len(self._instructions) * (9 + len(self._instructions) ** 2 * 17 % 53)
+        target = self._new()
+        self._instructions.append(_Instruction(target, operation, tuple(sources), 1 if exact else 1 + ulps * EPSILON))
+        return target
+
+
+def _is_sign(expr: Basic) -> bool:
+    if expr.is_Mul or expr.is_Pow:
+        return all(map(_is_sign, expr.args if expr.is_Mul else expr.args[:1]))
+    if isinstance(expr, sp.Piecewise):
+        return all(_is_sign(value) for value, _ in expr.args)
+    return isinstance(expr, sp.sign) or expr is S.NegativeOne or expr is S.One
+
+
+def _constant(atom: Basic) -> Array:
+    if atom is S.true or atom is S.false:
+        return np.asarray(bool(atom))
+    return np.asarray(float(atom) if atom.is_extended_real else math.nan)

@@ -1,0 +1,133 @@
+"""Adaptive Clenshaw-Curtis quadrature of many integrals at once, in logarithms.
+
+A peak too narrow for the nodes still shows in the logarithm of the integrand. The interval with the highest
+node then has the largest error, so halving it again and again finds the peak.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from symbolic_ibf.numeric.fast.logs import Array, Integrand, Logs, Stake, joined, log_total, totals
+from symbolic_ibf.numeric.fast.panels import Panels
+from symbolic_ibf.numeric.fast.survey import hidden_peak, is_roughly_known, survey
+
+_DEGREE = 24
+_FIRST_LENGTH = 2.6
+_MOST_ROUNDS = 50
+_MOST_INTERVALS = 300
+_HUGE_LOG = 1e4
+
+
+def _chebyshev_rule() -> tuple[Array, Array]:
+    """The nodes on (0, 1), and a matrix that gives the integral and the last three coefficients."""
+    orders = np.arange(_DEGREE + 1)
+    angles = np.pi * orders / _DEGREE
+    halved = np.where(orders % _DEGREE == 0, 0.5, 1.0)
+    coefficients = np.cos(np.outer(angles, orders)) * np.outer(halved, halved) * 2 / _DEGREE
+    weights = coefficients[:, ::2] @ (1 / (1 - orders[::2] ** 2))
+    return (1 - np.cos(angles)) / 2, np.column_stack([weights, coefficients[:, -3:]])
+
+
+_NODES, _MATRIX = _chebyshev_rule()
+_WEIGHTS = _MATRIX[:, 0].copy()
+
+
+class _Intervals(NamedTuple):
+    panel: Array
+    start: Array
+    stop: Array
+
+    def halves(self) -> "_Intervals":
+        middle = (self.start + self.stop) / 2
+        return _Intervals(np.tile(self.panel, 2), np.append(self.start, middle), np.append(middle, self.stop))
+
+
+def integrate(function: Integrand, edges: Array, tolerance: float, stake: Stake, *, steady: bool = True) -> Logs:
+    """An integral for each row of `edges`, which holds its two limits and then any landmarks."""
+    low, high = edges[:, :2].min(axis=1), edges[:, :2].max(axis=1)
+    panels = Panels.between(low, high, edges[:, 2:])
+    unknown = np.where(np.isnan(low), np.nan, -np.inf)
+    parts, rows = [Logs(np.zeros(len(low)), unknown, unknown, unknown)], [np.arange(len(low))]
+    if panels.row.size:
+        start, stop, beyond = survey(function, panels, tolerance, stake, steady=steady)
+        parts.append(beyond)
+        rows.append(np.tile(panels.row, 3))
+        _refine(function, panels, _first_intervals(start, stop), tolerance, stake, parts, rows)
+    found = totals(joined(parts), np.concatenate(rows), len(low))
+    return found._replace(sign=np.where(edges[:, 0] > edges[:, 1], -found.sign, found.sign))
+
+
+def _first_intervals(start: Array, stop: Array) -> _Intervals:
+    counts = np.ceil((stop - start) / _FIRST_LENGTH).astype(int)
+    panel = np.repeat(np.arange(len(start)), counts)
+    place = np.arange(len(panel)) - (np.cumsum(counts) - counts)[panel]
+    length = (stop - start)[panel] / counts[panel]
+    return _Intervals(panel, start[panel] + place * length, start[panel] + (place + 1) * length)
+
+
+def _refine(
+    function: Integrand,
+    panels: Panels,
+    intervals: _Intervals,
+    tolerance: float,
+    stake: Stake,
+    parts: list[Logs],
+    rows: list[Array],
+) -> None:
+    """Append the integrals over the intervals, halved until they are good enough, to `parts` and `rows`."""
+    count = len(stake.group)
+    settled = log_total(parts[-1].mass, rows[-1], count)
+    level, used = stake.level(settled), np.zeros(count)
+    before = None
+    for rounds_left in reversed(range(_MOST_ROUNDS)):
+        if not intervals.panel.size:
+            return
+        row = panels.row[intervals.panel]
+        found, own = _apply_rule(function, panels.take(intervals.panel), intervals, level[row])
+        mass = np.logaddexp(settled, log_total(found.mass, row, count))
+        level = stake.level(mass)
+        used += np.bincount(row, minlength=count)
+        again = (own > level[row] + np.log(tolerance / 4)) & (own > found.error) & np.isfinite(mass[row])
+        again &= (used[row] < _MOST_INTERVALS) & (rounds_left > 0)
+        if before is not None:
+            # Rounding noise stays in both halves, where a kink or a peak would be in one.
+            noisy = (own > np.tile(before, 2) - 2) & (own < found.mass + np.log(np.sqrt(tolerance)))
+            again &= ~np.tile(noisy.reshape(2, -1).all(axis=0), 2)
+        if stake.rough:
+            again &= ~((np.abs(mass[row]) > _HUGE_LOG) & is_roughly_known(mass[row], own + 5))
+        done = found._replace(error=np.logaddexp(found.error, own)).take(~again)
+        parts.append(done)
+        rows.append(row[~again])
+        settled = np.logaddexp(settled, log_total(done.mass, rows[-1], count))
+        intervals, before = _Intervals(*(part[again] for part in intervals)).halves(), own[again]
+
+
+def _apply_rule(function: Integrand, panels: Panels, intervals: _Intervals, level: Array) -> tuple[Logs, Array]:
+    """The integrals, with the errors that their integrands bring; and the errors of the rule itself."""
+    length = intervals.stop - intervals.start
+    x, slope = panels.locate(intervals.start[:, None] + length[:, None] * _NODES)
+    stake = Stake(np.repeat(panels.row, len(_NODES)), slope.ravel(), (level[:, None] - slope).ravel())
+    found = function(panels.row, x, stake)
+    mass, sign = found.mass + slope, found.sign
+    log = mass if found.log is found.mass else found.log + slope
+    lost = ~(mass < np.inf)
+    holed = lost.any(axis=1)
+    if holed.any():
+        mass, log, sign = np.where(lost, -np.inf, mass), np.where(lost, -np.inf, log), np.where(lost, 0, sign)
+    each, highest = np.arange(len(x)), mass.argmax(axis=1)
+    top = mass[each, highest]
+    shift = np.where(top > -np.inf, top, 0)
+    sizes = np.exp(mass - shift[:, None])
+    sums = (sign * (sizes if log is mass else np.exp(log - shift[:, None]))) @ _MATRIX
+    shift += np.log(length)
+    own = shift + np.log(np.abs(sums[:, 1:]).sum(axis=1) / 2)
+    inside = (highest > 0) & (highest < _DEGREE)
+    hidden = hidden_peak(mass[each, highest - 1], top, mass[each, (highest + 1) % (_DEGREE + 1)])
+    own = np.where((inside & (hidden > top)) | holed, np.maximum(own, hidden + np.log(length)), own)
+    brought = np.full(len(x), -np.inf)
+    if any(found.error.strides):
+        brought = np.where(lost, -np.inf, found.error + slope).max(axis=1) + np.log(length / 2)
+    empty = np.where(lost.sum(axis=1) > _DEGREE, np.nan, 0)
+    value = Logs(np.sign(sums[:, 0]), shift + np.log(np.abs(sums[:, 0])) + empty, brought, shift + np.log(sizes @ _WEIGHTS) + empty)
+    return value, own

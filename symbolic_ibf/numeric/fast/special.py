@@ -1,0 +1,159 @@
+"""The array function for each function of a formula. SciPy is imported only if one needs it."""
+
+import operator
+from collections.abc import Callable
+from functools import cache, reduce
+from typing import Any
+
+import mpmath
+import numpy as np
+import sympy as sp
+from sympy import Expr
+
+from symbolic_ibf.core.errors import NumericalError
+from symbolic_ibf.core.functions import Dawson, OwenT, Phi, TricomiU
+from symbolic_ibf.numeric.fast.logs import Array, log_sum
+from symbolic_ibf.numeric.precise import functions
+from symbolic_ibf.numeric.stable import Log1p, LogPhi, LogSum, ScaledI, ScaledK
+
+Operation = Callable[..., Any]
+
+_FAR_BESSEL = 1e8
+
+
+def _folded(operation: Operation) -> Operation:
+    # The smallest arrays go first, so that fewer operations are done at full size.
+    return lambda *parts: reduce(operation, sorted(parts, key=lambda part: part.size))
+
+
+def _power(base: Array, exponent: Array) -> Array:
+    if np.ndim(exponent) == 0 and exponent in (-3, -2, 3):
+        return base * base * base if exponent == 3 else 1 / _power(base, -exponent)
+    return base ** (float(exponent) if np.ndim(exponent) == 0 else exponent)
+
+
+def power_of_sign(sign: Array, exponent: Array) -> Array:
+    if np.all(sign == 1) or not np.any(exponent):
+        return np.ones(())
+    return np.where(sign == 0, 1.0, sign) ** exponent
+
+
+def _log1p(u: Array) -> Array:
+    return np.asarray(np.log1p(np.maximum(u, -2 - u)))
+
+
+def choose(*pairs: Array) -> Array:
+    """The first value whose test is true, from values and tests in turn."""
+    result = np.asarray(np.nan)
+    for value, test in zip(pairs[-2::-2], pairs[::-2], strict=True):
+        result = np.where(test, value, result)
+    return result
+
+
+EXACT: dict[type, Operation] = {
+    sp.Add: _folded(operator.add),
+    sp.Mul: _folded(operator.mul),
+    sp.Abs: np.abs,
+    sp.sign: np.sign,
+    sp.floor: np.floor,
+    sp.ceiling: np.ceil,
+    sp.Mod: np.mod,
+    sp.Heaviside: np.heaviside,
+    sp.Min: _folded(np.minimum),
+    sp.Max: _folded(np.maximum),
+    sp.And: _folded(np.logical_and),
+    sp.Or: _folded(np.logical_or),
+    sp.Not: np.logical_not,
+    sp.ITE: np.where,
+    sp.Lt: np.less,
+    sp.Le: np.less_equal,
+    sp.Gt: np.greater,
+    sp.Ge: np.greater_equal,
+    sp.Eq: np.equal,
+    sp.Ne: np.not_equal,
+}
+_ELEMENTARY: dict[type, Operation] = {
+    sp.Pow: _power,
+    sp.exp: np.exp,
+    sp.log: np.log,
+    Log1p: _log1p,
+    LogSum: log_sum,
+    sp.cot: lambda z: 1 / np.tan(z),
+    sp.sech: lambda z: 1 / np.cosh(z),
+    sp.acot: lambda z: np.atan(1 / z),
+    **{f: getattr(np, f.__name__) for f in (sp.sin, sp.cos, sp.tan, sp.asin, sp.acos, sp.atan, sp.atan2)},
+    **{f: getattr(np, f.__name__) for f in (sp.tanh, sp.asinh, sp.acosh, sp.atanh)},
+}
+
+
+def _in_range(operation: Operation) -> Operation:
+    """Gives nan for an overflow or an underflow, which a logarithm would take for the true value."""
+
+    def guarded(*arguments: Array) -> Array:
+        value = operation(*arguments)
+        return np.where(np.isinf(value) | ((np.abs(value) < 1e-300) & (arguments[-1] != 0)), np.nan, value)
+
+    return guarded
+
+
+@cache
+def _from_scipy() -> dict[type, Operation]:
+    from scipy import special
+
+    def scaled_i(order: Array, z: Array) -> Array:
+        far = (1 - (4 * order**2 - 1) / (8 * z)) / np.sqrt(2 * np.pi * z)
+        return np.where(z > _FAR_BESSEL * (1 + order**2), far, special.ive(order, z))
+
+    def scaled_k(order: Array, z: Array) -> Array:
+        far = (1 + (4 * order**2 - 1) / (8 * z)) * np.sqrt(np.pi / (2 * z))
+        return np.where(z > _FAR_BESSEL * (1 + order**2), far, special.kve(order, z))
+
+    def incomplete_beta(a: Array, b: Array, start: Array, stop: Array) -> Array:
+        return np.asarray(special.betainc(a, b, stop) - special.betainc(a, b, start))
+
+    def upper_gamma(a: Array, z: Array) -> Array:
+        return np.where(a == 0, special.exp1(z), special.gammaincc(a, z) * special.gamma(a))
+
+    bounded: dict[type, Operation] = {
+        ScaledI: scaled_i,
+        ScaledK: scaled_k,
+        OwenT: special.owens_t,
+        TricomiU: special.hyperu,
+        sp.Ei: special.expi,
+        sp.expint: lambda n, z: np.where(n % 1 == 0, special.expn(np.floor(n), z), upper_gamma(1 - n, z) * z ** (n - 1)),
+        sp.lowergamma: lambda a, z: special.gammainc(a, z) * special.gamma(a),
+        sp.uppergamma: upper_gamma,
+        sp.betainc: lambda a, b, start, stop: incomplete_beta(a, b, start, stop) * special.beta(a, b),
+        sp.betainc_regularized: incomplete_beta,
+    }
+    return {
+        **{kind: _in_range(operation) for kind, operation in bounded.items()},
+        LogPhi: special.log_ndtr,
+        Dawson: special.dawsn,
+        sp.erf: special.erf,
+        sp.loggamma: special.gammaln,
+        sp.polygamma: lambda n, z: special.polygamma(n.astype(int), z) if np.any(n) else special.digamma(z),
+        sp.besselj: special.jv,
+    }
+
+
+def _point_by_point(call: Expr) -> Operation:
+    """For the functions that SciPy lacks, or computes with errors that nothing would reveal."""
+    function = functions.mpmath_function(call)
+
+    def one(*arguments: float) -> float:
+        try:
+            raw = functions.apply(function, [mpmath.libmp.from_float(float(a)) for a in arguments], 60)
+        except NumericalError:
+            return np.nan
+        return float(mpmath.mp.make_mpf(raw))
+
+    return _in_range(np.vectorize(one, otypes=[float]))
+
+
+def operation_for(call: Expr) -> Operation:
+    """The function that a call applies to `arguments_of(call)`."""
+    for table in (EXACT, _ELEMENTARY):
+        if call.func in table:
+            return table[call.func]
+    return _from_scipy().get(call.func) or _point_by_point(call)
