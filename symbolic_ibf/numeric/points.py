@@ -15,21 +15,20 @@ from symbolic_ibf.numeric.evaluation import evaluate, exact_number, holds
 from symbolic_ibf.numeric.landmarks import landmarks
 
 _TRIES_PER_POINT = 40
-_SPREAD = 1.2
-"""Distances from a boundary lie between exp(-_SPREAD) and exp(_SPREAD), unless that finds nothing."""
 
 
 def sample_points(
-    region: Region, symbols: Sequence[Symbol], count: int, seed: int = 0
+    region: Region, symbols: Sequence[Symbol], count: int, seed: int = 0, spread: float = 1.2
 ) -> list[dict[Symbol, Expr]]:
     """Up to `count` distinct rational points of moderate size, taken from the region's cells in turn.
 
-    They give values to the symbols, and to any others that the region's condition holds.
+    They give values to the symbols, and to any others that the region's condition holds. Their distances
+    from a boundary lie between exp(-spread) and exp(spread), unless that finds nothing.
     """
     names = list(dict.fromkeys([*symbols, *sorted_symbols(region.condition)]))
     generator = random.Random(seed)
     alternatives = sp.ordered(sp.Or.make_args(sp.to_dnf(region.condition)))
-    sources = [_points_of(list(sp.ordered(sp.And.make_args(c))), names, generator) for c in alternatives]
+    sources = [_points_of(list(sp.ordered(sp.And.make_args(c))), names, generator, spread) for c in alternatives]
     points: list[dict[Symbol, Expr]] = []
     for source in islice(cycle(sources), 4 * count * len(sources)):
         point = next(source, None) if len(points) < count else None
@@ -39,7 +38,7 @@ def sample_points(
 
 
 def _points_of(
-    cell: list[Basic], symbols: list[Symbol], generator: random.Random
+    cell: list[Basic], symbols: list[Symbol], generator: random.Random, spread: float
 ) -> Iterator[dict[Symbol, Expr]]:
     failures = 0
     while failures < _TRIES_PER_POINT:
@@ -49,7 +48,7 @@ def _points_of(
         for symbol in order:
             known = [part for part in cell if part.free_symbols <= {*point, symbol}]
             tests = [part for part in known if part.has(symbol) or not part.free_symbols]
-            candidates = _candidates(symbol, tests, point, generator, _SPREAD * (1 + failures // 8) ** 2)
+            candidates = _candidates(symbol, tests, point, generator, spread * (1 + failures // 8) ** 2)
             value = next((c for c in candidates if all(holds(t, {**point, symbol: c}) for t in tests)), None)
             if value is None:
                 failures += 1

@@ -70,12 +70,6 @@ class Panels:
                 x[chosen], slope[chosen] = place(t[chosen], low[chosen], high[chosen], unit[chosen])
         return x, slope
 
-    def coordinate(self, x: Array) -> Array:
-        """The t of one point in each panel."""
-        above = np.where(np.isfinite(self.low), x - self.low, self._unit)
-        below = np.where(np.isfinite(self.high), self.high - x, self._unit)
-        return np.where(np.isinf(self.low) & np.isinf(self.high), np.arcsinh(x), np.log(above / below))
-
 
 def _on_line(t: Array, low: Array, high: Array, unit: Array) -> tuple[Array, Array]:
     return np.sinh(t), np.cosh(t)
