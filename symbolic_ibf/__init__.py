@@ -7,11 +7,33 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from symbolic_ibf.api.derivation import Derivation as Derivation
+    from symbolic_ibf.api.derivation import derive as derive
+    from symbolic_ibf.api.derivation import derive_quantity as derive_quantity
+    from symbolic_ibf.api.evaluation import evaluate as evaluate
+    from symbolic_ibf.api.formula import Formula as Formula
+    from symbolic_ibf.api.projection import project as project
+    from symbolic_ibf.api.totals import integrate as integrate
+    from symbolic_ibf.api.totals import summation as summation
     from symbolic_ibf.core.deadline import TimeLimitError as TimeLimitError
     from symbolic_ibf.core.errors import InputError as InputError
     from symbolic_ibf.core.errors import NumericalError as NumericalError
+    from symbolic_ibf.models import Model as Model
+    from symbolic_ibf.models import Problem as Problem
+    from symbolic_ibf.models import load as load
 
 _HOMES = {
+    "Derivation": "api.derivation",
+    "derive": "api.derivation",
+    "derive_quantity": "api.derivation",
+    "evaluate": "api.evaluation",
+    "Formula": "api.formula",
+    "project": "api.projection",
+    "integrate": "api.totals",
+    "summation": "api.totals",
+    "Model": "models",
+    "Problem": "models",
+    "load": "models",
     "InputError": "core.errors",
     "NumericalError": "core.errors",
     "TimeLimitError": "core.deadline",

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from symbolic_ibf.report.document import Document, Report
 
 _FORMATS = {".tex": "latex", ".pdf": "latex", ".html": "html", ".md": "markdown", ".txt": "text"}
+CODE_SUFFIXES = (".py", ".R")
 
 
 class Result(ABC):

@@ -1,6 +1,13 @@
 """The `ibf` command. A command imports the library only when it runs, so that `ibf --help` is instant."""
 
+import io
+import signal
+import sys
+
 import typer
+
+from symbolic_ibf.cli.derive import derive, evaluate, project
+from symbolic_ibf.cli.examples import examples
 
 app = typer.Typer(
     help="Derive, check and apply intrinsic priors and intrinsic Bayes factors.",
@@ -11,12 +18,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-
-@app.callback()
-def _options() -> None:
-    pass
+app.command()(derive)
+app.command("eval")(evaluate)
+app.command()(project)
+app.command()(examples)
 
 
 def main() -> None:
+    # Being told to end cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     app(prog_name="ibf")

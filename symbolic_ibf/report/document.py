@@ -21,6 +21,8 @@ from symbolic_ibf.report.escaping import escape_latex, escape_markdown, one_line
 from symbolic_ibf.report.figures import Drawing, picture
 from symbolic_ibf.report.layout import column_widths, fitted
 from symbolic_ibf.report.notation import Tex, number
+from symbolic_ibf.report.phrases import PHRASES
+from symbolic_ibf.report.working import Narrator
 
 _ESCAPES: dict[str, Callable[[str], str]] = {
     "latex": escape_latex,
@@ -78,7 +80,8 @@ class _Writer:
         self.jinja.filters["markdown_math"] = _markdown_math
         self.jinja.globals |= {"text_table": _text_table, "fitted": fitted, "column_widths": column_widths}
         self.macros: Any = self.jinja.get_template(f"formats/{format}.j2").module
-        self.jinja.globals |= {
+        self.jinja.globals |= PHRASES | {
+            "narrator": Narrator(),
             "tex": Tex,
             "section": lambda heading: _block(self.macros.section(heading)),
             "subsection": lambda heading: _block(self.macros.subsection(heading)),

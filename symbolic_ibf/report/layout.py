@@ -1,19 +1,133 @@
-"""Makes displayed formulas and tables fit the page."""
+"""Makes displayed formulas and tables fit the page: by breaking lines, and then by naming parts."""
 
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import count
 from typing import NamedTuple
 
+import sympy as sp
+from sympy import Basic, Expr, Symbol
+
+from symbolic_ibf.core.symbols import sorted_symbols, symbol
 from symbolic_ibf.report.notation import Tex
+from symbolic_ibf.report.widths import TOKEN, width
+from symbolic_ibf.syntax import to_latex
+
+LINE = 39.0
+"""The width of the text, in ems, less a margin for the error of the estimate."""
+_SURELY_FITS = 0.8 * LINE
+_INDENT = 3.0
+_SHORTEST_NAMED = 6.0
+_MOST_NAMES = 9
+_OPENS, _CLOSES = ("{", "(", "[", r"\{", r"\begin"), ("}", ")", "]", r"\}", r"\end")
 
 
-class Line(NamedTuple):
+class Display(NamedTuple):
     latex: str
-    is_wide: bool
+    width: float
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether it might pass the margin, and so needs a guard."""
+        return self.width > _SURELY_FITS
 
 
-def fitted(formula: Tex) -> list[Line]:
-    return [Line(formula.latex, True)]
+def fitted(formula: Tex) -> list[Display]:
+    """The formula, and after it a display for each part that had to be named."""
+    whole = _broken(formula.latex)
+    parts, definitions = list(formula.parts), list[Display]()
+    names = _free_names([part for part in parts if isinstance(part, Basic)])
+    while whole.width > LINE and len(definitions) < _MOST_NAMES:
+        expressions = [part for part in parts if isinstance(part, Basic)]
+        if (chosen := _part_to_name(max(expressions, key=_width, default=sp.S.Zero))) is None:
+            break
+        name = _with_bound_variables(next(names), chosen, expressions)
+        parts = [part.xreplace({chosen: name}) if isinstance(part, Basic) else part for part in parts]
+        definitions.insert(0, _broken(Tex(r"\text{where}\quad ", name, " = ", chosen).latex))
+        whole = _broken(Tex(*parts).latex)
+    return [whole, *definitions]
+
+
+def _broken(latex: str) -> Display:
+    """One line if that fits; else a line for each side of a relation, and more for long sums."""
+    if width(latex) <= LINE:
+        return Display(latex, width(latex))
+    first, *others = _split(latex, ("=", r"\qquad"))
+    hanging = bool(others) and width(first) + max(map(width, others)) <= LINE
+    if hanging and all(side.startswith("=") for side in others):
+        rows = [f"{first} &{others[0]}", *(f"&{side}" for side in others[1:])]
+        return _aligned(rows, width(first) + max(map(width, others)))
+    if others and width(first) < LINE / 4:
+        first = f"{first} {others.pop(0)}"
+    lines = [line for side in (first, *others) for line in _filled(side.removeprefix(r"\qquad"))]
+    rows = [f"&{lines[0]}", *(rf"&\quad {{}}{line}" for line in lines[1:])]
+    return _aligned(rows, max(map(width, lines)) + 1) if len(lines) > 1 else Display(latex, width(latex))
+
+
+def _aligned(rows: Sequence[str], wide: float) -> Display:
+    return Display("\\begin{aligned} " + " \\\\ ".join(rows) + " \\end{aligned}", wide)
+
+
+def _filled(side: str) -> list[str]:
+    lines: list[str] = []
+    for term in _split(side, ("+", "-")):
+        if lines and (lines[-1].endswith("=") or width(f"{lines[-1]} {term}") <= LINE - _INDENT):
+            lines[-1] += f" {term}"
+        else:
+            lines.append(term)
+    return lines
+
+
+def _split(latex: str, marks: Sequence[str]) -> list[str]:
+    """Cut before each mark that stands outside all brackets."""
+    pieces, depth, previous = [""], 0, ""
+    for token in TOKEN.findall(latex):
+        if token in marks and depth == 0 and pieces[-1].strip() and previous not in ("^", "_"):
+            pieces.append("")
+        depth += token.startswith(_OPENS) - token.startswith(_CLOSES)
+        depth += (token == r"\left") - (token == r"\right")
+        pieces[-1] += token
+        previous = token
+    return [piece.strip() for piece in pieces]
+
+
+def _width(expr: Basic) -> float:
+    return width(to_latex(expr))
+
+
+def _part_to_name(expr: Basic) -> Expr | None:
+    """The part that saves the most, among those that fit a line of their own."""
+    uses = Counter(part for part in sp.preorder_traversal(expr) if isinstance(part, Expr) and part != expr)
+    widths = {part: _width(part) for part in uses if part.args and not (part.is_Pow and part.exp.is_negative)}
+    fitting = [part for part, wide in widths.items() if _SHORTEST_NAMED <= wide <= LINE - 3 * _INDENT]
+    return max(fitting, key=lambda part: uses[part] * (widths[part] - _INDENT), default=None)
+
+
+def _free_names(expressions: Sequence[Basic]) -> Iterator[str]:
+    taken = {s.name for expr in expressions for s in expr.atoms(Symbol)}
+    return (name for index in count(1) if (name := f"A{index}") not in taken)
+
+
+def _with_bound_variables(name: str, part: Expr, wholes: Sequence[Basic]) -> Expr:
+    """A part of an integrand is named as a function of the variables of integration."""
+    binders = [node for whole in wholes for node in sp.preorder_traversal(whole)]
+    bound = {s for node in binders for s in getattr(node, "bound_symbols", ())}
+    variables = [s for s in sorted_symbols(part) if s in bound]
+    return sp.Function(name, real=True)(*variables) if variables else symbol(name)
 
 
 def column_widths(header: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> list[str]:
-    return [f"{0.6 / max(1, align.count('p')):.2f}"] * len(align)
+    """The share of the line for each column of a LaTeX table. Columns that wrap share what the rest leave."""
+    natural = [max(_cell_width(row[index]) for row in (header, *rows)) for index in range(len(align))]
+    wrapping = [wide**0.7 if side == "p" else 0.0 for wide, side in zip(natural, align, strict=True)]
+    fixed = sum(wide for wide, side in zip(natural, align, strict=True) if side != "p")
+    line = 1.13 * LINE  # tables are set smaller than the text
+    left = max(line - fixed - 1.2 * (len(align) - 1), line / 4)
+    return [f"{left * share / (sum(wrapping) or 1) / line:.2f}" for share in wrapping]
+
+
+def _cell_width(cell: str) -> float:
+    pieces = re.split(r"(?<!\\)\$", str(cell))
+    letters = sum(len(re.sub(r"\\[a-z]+|[{}\\]", "", words)) for words in pieces[::2])
+    return 0.5 * letters + sum(map(width, pieces[1::2])) + 0.5

@@ -7,17 +7,17 @@ from typing import Any
 
 from sympy import Basic
 
-from symbolic_ibf.report.escaping import GREEK, OPERATORS
+from symbolic_ibf.report.escaping import OPERATORS
 from symbolic_ibf.syntax import to_latex, to_text
 
 _PLAIN = {
-    **GREEK,
     **OPERATORS,
     **dict.fromkeys(["left", "right", "big", "Big", "bigl", "bigr", "displaystyle", "!"], ""),
     **dict.fromkeys([",", ";", " ", "quad", "qquad"], " "),
     **dict.fromkeys(["dots", "ldots", "cdots"], "…"),
     **dict.fromkeys(["mid", "lvert", "rvert"], "|"),
-    "leq": "≤", "geq": "≥", "neq": "≠", "colon": ":", "top": "T", "|": "‖", "{": "⦃", "}": "⦄",
+    "le": "<=", "leq": "<=", "ge": ">=", "geq": ">=", "ne": "!=", "neq": "!=", "infty": "oo", "ell": "l",
+    "colon": ":", "top": "T", "|": "‖", "{": "⦃", "}": "⦄",
 }  # fmt: skip
 _GROUP = r"\{([^{}]*)\}"
 
@@ -69,6 +69,7 @@ def number(value: Any, digits: int = 6) -> Tex:
 def _plain(latex: str) -> str:
     """Simple LaTeX as it is typed at a terminal."""
     text = re.sub(r"\\(hat|bar|tilde|mathrm|mathbb|mathcal) *(\\[A-Za-z]+|\w)", r"\\\1{\2}", latex)
+    text = re.sub(r"(?<=[A-Za-z])(?=\\[A-Za-z])", " ", text)
     text = re.sub(r"\\([A-Za-z]+|.)", lambda found: _PLAIN.get(found[1], found[0]), text)
     while (simpler := _without_innermost_groups(text)) != text:
         text = simpler
@@ -77,12 +78,11 @@ def _plain(latex: str) -> str:
 
 
 def _without_innermost_groups(text: str) -> str:
-    marks = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
     rules: list[tuple[str, Any]] = [
         (rf"\\[dt]?frac{_GROUP}{_GROUP}", lambda found: f"{_bracketed(found[1])}/{_bracketed(found[2])}"),
         (rf"\\binom{_GROUP}{_GROUP}", r"binomial(\1, \2)"),
         (rf"\\sqrt{_GROUP}", r"sqrt(\1)"),
-        (rf"\\(hat|bar|tilde){_GROUP}", lambda found: found[2] + marks[found[1]]),
+        (rf"\\(hat|bar|tilde){_GROUP}", r"\2_\1"),
         (rf"\\(?:text\w*|math\w+|operatorname\*?){_GROUP}", r"\1"),
         (rf"([_^]){_GROUP}", lambda found: found[1] + _bracketed(found[2])),
         (rf"(?<!frac)(?<!binom)(?<!\}}){_GROUP}", r"\1"),
@@ -94,4 +94,4 @@ def _without_innermost_groups(text: str) -> str:
 
 
 def _bracketed(text: str) -> str:
-    return text if re.fullmatch(r"-?[\w.*∞\u0300-\u036f]+(\([^()]*\))?", text.strip()) else f"({text})"
+    return text if re.fullmatch(r"-?[\\\w.*]+(\([^()]*\))?", text.strip()) else f"({text})"

@@ -1,0 +1,83 @@
+"""One derived formula, as the user gets it."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sympy import Expr, Symbol
+
+from symbolic_ibf.api.result import Result
+from symbolic_ibf.core.steps import Check, Form, Step
+from symbolic_ibf.numeric import Quantity
+from symbolic_ibf.syntax import to_text
+
+if TYPE_CHECKING:
+    from symbolic_ibf.report.document import Report
+
+
+@dataclass(frozen=True, repr=False)
+class Formula(Result):
+    """A quantity with its steps and checks. Saved as .tex with `body=True`, it is the bare formula."""
+
+    quantity: Quantity
+    definition: Expr | None = None
+    """The integral or sum that was asked for. The quantities of a problem go by their names instead."""
+    own_symbols: Mapping[Symbol, Symbol] = field(default_factory=dict)
+    """The caller's SymPy symbols, which `expr` gives back."""
+
+    @property
+    def name(self) -> str:
+        return self.quantity.name
+
+    @property
+    def form(self) -> Form:
+        return self.quantity.form
+
+    @property
+    def expr(self) -> Expr:
+        return self.quantity.expr.xreplace(dict(self.own_symbols))
+
+    @property
+    def latex(self) -> str:
+        return self.quantity.latex
+
+    @property
+    def arguments(self) -> tuple[Symbol, ...]:
+        return tuple(self.own_symbols.get(argument, argument) for argument in self.quantity.arguments)
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return self.quantity.steps
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        return self.quantity.checks
+
+    def evaluate(self, at: Mapping[Any, Any] | None = None, digits: int = 15) -> Any:
+        """An mpmath number: the limit at a removable singularity, inf if infinite, nan if undefined."""
+        return self.quantity.evaluate({str(name): value for name, value in (at or {}).items()}, digits=digits)
+
+    def to_numpy(self, **options: Any) -> Any:
+        """A fast vectorised function of `arguments`."""
+        return self.quantity.to_numpy(**options)
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "form": self.form.value,
+            "latex": self.latex,
+            "formula": to_text(self.quantity.expr),
+            "arguments": [argument.name for argument in self.quantity.arguments],
+            "checks": [asdict(check) for check in self.checks],
+            "notes": list(self.quantity.notes),
+        }
+
+    def report(self) -> "Report":
+        from symbolic_ibf.report.document import Report
+
+        return Report("formula.j2", self.name, {"quantity": self.quantity, "definition": self.definition})
+
+    def _files(self, target: Path, *, body: bool) -> dict[Path, bytes]:
+        if body and target.suffix.lower() == ".tex":
+            return {target: f"{self.latex}%\n".encode()}
+        return super()._files(target, body=body)

@@ -1,0 +1,194 @@
+"""The figures of a derivation: the limits H, the priors and the projection."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice, product
+from typing import TYPE_CHECKING, Any
+
+import sympy as sp
+from sympy import Expr, Rational, S, Symbol
+
+from symbolic_ibf.core.errors import InputError, NumericalError
+from symbolic_ibf.core.region import Region
+from symbolic_ibf.core.steps import Form
+from symbolic_ibf.intrinsic.results import AVERAGES, Derivation
+from symbolic_ibf.numeric import Quantity, evaluate, holds, sample_points, vectorise
+from symbolic_ibf.numeric.landmarks import landmarks
+from symbolic_ibf.report.figures import COLOURS, Drawing, math_label
+from symbolic_ibf.report.notation import Tex
+from symbolic_ibf.report.phrases import head
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Point = dict[Symbol, Expr]
+_SIMPLE_VALUES = [Rational(text) for text in ("0", "1", "1/2", "2", "-1", "5", "-2", "10", "1/4")]
+_MOST_TRIES = 2000
+_MOST_PANELS = 3
+_REACH = 4
+"""How far an axis runs from the reference point, in standard errors of one observation."""
+_CURVE_POINTS = {Form.CLOSED: 400, Form.NUMERIC: 80}
+_GRID_POINTS = {Form.CLOSED: 150, Form.NUMERIC: 24}
+
+
+class Plots:
+    """Each figure varies the parameters of M1 about a simple reference point. Nothing is computed early."""
+
+    def __init__(self, derivation: Derivation) -> None:
+        self._derivation = derivation
+        self._problem = derivation.problem
+        self._model = derivation.problem.M1
+
+    @cached_property
+    def reference(self) -> Point:
+        """Values of the constants and of M1's parameters, at a law of M0 if M1 holds one."""
+        problem, nesting = self._problem, self._derivation.nesting
+        if nesting and nesting.embedding and set(nesting.embedding) == set(self._model.parameters):
+            null = _simple_point(problem.M0.valid, (*problem.constants, *problem.M0.parameters))
+            point = {s: value.xreplace(null) for s, value in nesting.embedding.items()}
+            point |= {constant: null[constant] for constant in problem.constants}
+            finite = all(value.is_finite for value in point.values())
+            if finite and holds(self._model.valid.closure().condition, point):
+                return point
+        return _simple_point(self._model.valid, (*problem.constants, *self._model.parameters))
+
+    def fixed(self, *, parameters: bool) -> list[Tex]:
+        """The values that a caption must state."""
+        held = self._model.parameters if parameters and len(self._model.parameters) > 1 else ()
+        return [Tex(s, " = ", self.reference[s]) for s in (*held, *self._problem.constants)]
+
+    def curves(self, stem: str) -> Drawing | None:
+        """Both averages of H1 or of pi1, against each parameter in turn."""
+        quantities = self._drawable([f"{stem}.{average}" for average in AVERAGES])
+        if not quantities:
+            return None
+
+        def draw(figure: "Figure") -> None:
+            parameters = self._model.parameters[:_MOST_PANELS]
+            panels = self._panels(figure, len(parameters))
+            for axes, parameter in zip(panels, parameters, strict=True):
+                self._draw_curves(axes, parameter, quantities)
+            panels[0].set_ylabel(math_label(head(stem).latex))
+            panels[-1].legend()
+
+        return draw
+
+    def projection(self) -> Drawing | None:
+        """Each coordinate of P0: its level sets if M1 has two parameters, and its graph if it has one."""
+        coordinates = self._drawable([f"P0.{parameter.name}" for parameter in self._problem.M0.parameters])
+        if not coordinates or len(self._model.parameters) > 2:
+            return None
+
+        def draw(figure: "Figure") -> None:
+            for axes, coordinate in zip(self._panels(figure, len(coordinates)), coordinates, strict=True):
+                label = math_label(head(coordinate.name if len(coordinates) > 1 else "P0").latex)
+                if len(self._model.parameters) == 2:
+                    self._draw_levels(axes, coordinate)
+                    axes.set_title(label)
+                else:
+                    self._draw_curves(axes, self._model.parameters[0], [coordinate])
+                    axes.set_ylabel(label)
+
+        return draw
+
+    def _drawable(self, names: Sequence[str]) -> list[Quantity]:
+        found = [self._derivation.quantities[name] for name in names if name in self._derivation.quantities]
+        return [q for q in found if q.form in _CURVE_POINTS and q.expr.has(*self._model.parameters)]
+
+    @staticmethod
+    def _panels(figure: "Figure", count: int) -> list[Any]:
+        figure.set_size_inches(6.3 if count > 1 else 4.4, 2.4)
+        return list(figure.subplots(1, count, squeeze=False)[0])
+
+    def _draw_curves(self, axes: Any, parameter: Symbol, quantities: Sequence[Quantity]) -> None:
+        import numpy as np
+
+        heights = []
+        for quantity in quantities:
+            grid = self._grid(parameter, _CURVE_POINTS[quantity.form])
+            values = self._values(quantity, {parameter: grid})
+            second = quantity.name.endswith(AVERAGES[1])
+            label = quantity.name.partition(".")[2]
+            axes.plot(grid, values, color=COLOURS[second], linestyle="--" if second else "-", label=label)
+            heights += [values[np.isfinite(values)]]
+        heights = [finite for finite in heights if finite.size]
+        if heights and min(finite.min() for finite in heights) >= 0:
+            # A pole at the edge of the space would flatten the rest of the curve.
+            top = max(min(finite.max(), 5 * np.quantile(finite, 0.9)) for finite in heights)
+            axes.set_ylim(0, 1.05 * top or 1)
+        axes.set_xlim(*self._window(parameter))
+        axes.set_xlabel(math_label(Tex(parameter).latex))
+
+    def _draw_levels(self, axes: Any, coordinate: Quantity) -> None:
+        import numpy as np
+
+        across, up = self._model.parameters
+        x, y = np.meshgrid(*(self._grid(s, _GRID_POINTS[coordinate.form]) for s in (across, up)))
+        values = self._values(coordinate, {across: x, up: y})
+        if not np.isfinite(values).any():
+            raise NumericalError("the projection has no value in the range of the figure")
+        quantiles = np.nanquantile(values, [0.02, 0.1, 0.25, 0.45, 0.65, 0.85])
+        levels = sorted({float(f"{level:.1g}") for level in quantiles})
+        axes.clabel(axes.contour(x, y, values, levels=levels, colors=COLOURS[0], linewidths=1), fmt="%g")
+        axes.set(xlim=self._window(across), ylim=self._window(up))
+        axes.set(xlabel=math_label(Tex(across).latex), ylabel=math_label(Tex(up).latex))
+        if 1 / 3 < np.ptp(x) / np.ptp(y) < 3:
+            axes.set_aspect("equal")
+
+    def _values(self, quantity: Quantity, grids: Mapping[Symbol, Any]) -> Any:
+        """The quantity on the grids, with nan outside the parameter space and where it is infinite."""
+        import numpy as np
+
+        symbols = list(self.reference)
+        columns = np.broadcast_arrays(*(grids.get(s, float(self.reference[s])) for s in symbols))
+        indicator = sp.Piecewise((1, self._model.valid.closure().condition), (0, True))
+        inside = np.broadcast_to(vectorise(indicator, symbols)(*columns) == 1, columns[0].shape)
+        values = np.full(inside.shape, np.nan)
+        function = vectorise(quantity.expr, symbols, region=quantity.region)
+        values[inside] = function(*(column[inside] for column in columns))
+        return np.where(np.isfinite(values), values, np.nan)
+
+    def _grid(self, parameter: Symbol, count: int) -> Any:
+        import numpy as np
+
+        edges = np.linspace(*self._window(parameter), count + 1)
+        return (edges[1:] + edges[:-1]) / 2
+
+    def _window(self, parameter: Symbol) -> tuple[float, float]:
+        """The range of an axis: about the reference point and the edges of both spaces, within M1's."""
+        others = {s: value for s, value in self.reference.items() if s != parameter}
+        space = self._model.valid.renamed(others)
+        centre, reach = float(self.reference[parameter]), _REACH * self._scale(parameter)
+        edges = sorted(_edges(space, parameter))
+        null_edges = _edges(self._problem.M0.valid.renamed(others), parameter)
+        marks = [centre, *(edge for edge in null_edges if abs(edge - centre) < 5 * reach)]
+        low, high = min(marks) - reach, max(marks) + reach
+        closed = space.closure().condition
+        if edges and not holds(closed, {parameter: Rational(edges[0]) - 1}):
+            low = max(low, edges[0])
+        if edges and not holds(closed, {parameter: Rational(edges[-1]) + 1}):
+            high = min(high, edges[-1])
+        return low, high
+
+    def _scale(self, parameter: Symbol) -> float:
+        index = self._model.parameters.index(parameter)
+        with suppress(InputError, NumericalError):  # a model need not have a Fisher information
+            information = float(evaluate(self._model.fisher_information[index, index], self.reference, 5))
+            if 0 < information < float("inf"):
+                return float(information**-0.5)
+        return max(1.0, abs(float(self.reference[parameter])))
+
+
+def _edges(region: Region, parameter: Symbol) -> Iterator[float]:
+    breaks = landmarks(region.condition, parameter).breaks
+    return (float(edge) for edge in breaks if edge.is_number and edge.is_real)
+
+
+def _simple_point(region: Region, symbols: Sequence[Symbol]) -> Point:
+    for values in islice(product(_SIMPLE_VALUES, repeat=len(symbols)), _MOST_TRIES):
+        point = dict(zip(symbols, values, strict=True))
+        whole = all(value.is_Integer for s, value in point.items() if s.is_integer)
+        if whole and holds(region.condition, point):
+            return point
+    return next(iter(sample_points(region, symbols, 1)), dict.fromkeys(symbols, S.One))

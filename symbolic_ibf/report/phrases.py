@@ -1,0 +1,83 @@
+"""The notation that templates share: the names of quantities, families, points and measures."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import sympy as sp
+from sympy import Basic, Expr, Symbol
+
+from symbolic_ibf.numeric import Quantity
+from symbolic_ibf.report.layout import LINE
+from symbolic_ibf.report.notation import Tex
+from symbolic_ibf.report.widths import width
+from symbolic_ibf.syntax import latex_name
+
+_HEADS = {"m0": "m_0", "m1": "m_1", "B01": "B_{01}", "pi0": r"\pi_0", "pi1": r"\pi_1"}
+_HEADS |= {"H0": "H_0", "H1": "H_1", "P0": "P_0", "P1": "P_1"}
+_AVERAGES = {"arithmetic": r"^{\mathrm{A}}", "geometric": r"^{\mathrm{G}}"}
+
+
+def named(*parts: str) -> str:
+    """The name of a quantity, such as H1.arithmetic."""
+    return ".".join(map(str, parts))
+
+
+def head(name: str) -> Tex:
+    """The notation for a quantity's name: H1.arithmetic is H with a subscript 1 and a superscript A."""
+    stem, _, rest = name.partition(".")
+    if stem not in _HEADS:
+        return Tex(latex_name(name))
+    if stem.startswith("P") and rest:
+        return Tex(f"P_{{{stem[1]},{latex_name(rest)}}}")
+    return Tex(_HEADS[stem] + _AVERAGES.get(rest.partition(".")[0], ""))
+
+
+def applied(function: Tex | str, arguments: Iterable[Basic]) -> Tex:
+    listed = list(arguments)
+    return Tex(function, "(", listed, ")") if listed else Tex(function)
+
+
+def left_side(quantity: Quantity, constants: Sequence[Symbol] = ()) -> Tex:
+    return applied(head(quantity.name), (s for s in quantity.arguments if s not in constants))
+
+
+def assignments(point: Mapping[Symbol, Expr], only: Sequence[Symbol] | None = None) -> list[Tex]:
+    """Without those that say nothing, such as sigma = sigma."""
+    return [Tex(s, " = ", value) for s, value in point.items() if s != value and (only is None or s in only)]
+
+
+def product_at(function: Tex, points: Sequence[Mapping[Symbol, Expr]], parameters: Sequence[Symbol]) -> Tex:
+    return Tex(*(applied(function, (point[s] for s in parameters)) for point in points))
+
+
+def family(name: str, arguments: Mapping[str, Expr]) -> Tex:
+    """With its keywords, since books disagree on what the arguments mean."""
+    stated = [Tex(rf"\text{{{keyword}}} = ", value) for keyword, value in arguments.items()]
+    return Tex(rf"\mathrm{{{name}}}(", stated, ")")
+
+
+def measure(density: Expr | Tex, variables: Sequence[Symbol]) -> Tex:
+    """A density with its differentials."""
+    differentials = Tex(*(Tex(r"\,d", variable) for variable in variables))
+    if density == 1:
+        return Tex("d", *differentials.parts[1:])
+    is_sum = isinstance(density, Expr) and density.is_Add
+    return Tex(Tex(r"\left(", density, r"\right)") if is_sum else density, differentials)
+
+
+def special_functions(quantities: Iterable[Quantity]) -> set[str]:
+    """The names of the functions and constants that the formulas use, for a legend."""
+    atoms = (atom for quantity in quantities for atom in quantity.expr.atoms(sp.Function, sp.NumberSymbol))
+    return {type(atom).__name__ for atom in atoms}
+
+
+def is_short(expr: Basic) -> bool:
+    return width(Tex(expr).latex) < LINE / 2
+
+
+PHRASES = {
+    function.__name__: function
+    for function in (
+        *(named, head, applied, left_side, assignments, product_at),
+        *(family, measure, special_functions, is_short),
+    )
+}
