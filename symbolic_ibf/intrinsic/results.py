@@ -144,6 +144,8 @@ class Solution:
     contradiction: Contradiction | None = None
     u: Expr | None = None
     """The relative prior of M0 in the particular solution."""
+    v: Expr | None = None
+    """The relative prior of M1 that goes with it."""
     freedom: str = ""
     """A sentence on which other u solve the equations."""
     checks: tuple[Check, ...] = ()

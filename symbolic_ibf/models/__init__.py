@@ -1,11 +1,10 @@
 """Models and problems: how they are stated, read and related."""
 
-from symbolic_ibf.models.files import bundled_files, find_file, load, read_toml
+from symbolic_ibf.models.files import bundled_files, find_file, load
 from symbolic_ibf.models.law import Law
 from symbolic_ibf.models.model import Formula, Hypothesis, Model, NamedPrior
 from symbolic_ibf.models.nesting import Nesting, Relation
 from symbolic_ibf.models.problem import Problem
-from symbolic_ibf.models.reading import read_condition, read_formula
 
 __all__ = [
     "Formula",
@@ -19,7 +18,4 @@ __all__ = [
     "bundled_files",
     "find_file",
     "load",
-    "read_condition",
-    "read_formula",
-    "read_toml",
 ]

@@ -178,6 +178,22 @@ def inverse_gaussian(x: Expr, mean: Expr, shape: Expr) -> Definition:
     return sqrt(shape) * kernel / (sqrt(2 * pi) * sqrt(x) ** 3), _positive(x), _positive(mean, shape)
 
 
+@_family("HalfCauchy")
+def half_cauchy(x: Expr, scale: Expr) -> Definition:
+    return 2 * cauchy.define(x, S.Zero, scale)[0], relation(x, ">=", S.Zero), _positive(scale)
+
+
+@_family("HalfStudentT")
+def half_student_t(x: Expr, df: Expr, scale: Expr) -> Definition:
+    return 2 * student_t.define(x, df, S.Zero, scale)[0], relation(x, ">=", S.Zero), _positive(df, scale)
+
+
+@_family("BetaPrime")
+def beta_prime(x: Expr, a: Expr, b: Expr, scale: Expr) -> Definition:
+    density = gamma(a + b) * scale**b * x ** (a - 1) * (x + scale) ** (-a - b) / (gamma(a) * gamma(b))
+    return density, _positive(x), _positive(a, b, scale)
+
+
 @_family("Beta")
 def beta(x: Expr, a: Expr, b: Expr) -> Definition:
     density = gamma(a + b) * x ** (a - 1) * (1 - x) ** (b - 1) / (gamma(a) * gamma(b))

@@ -7,8 +7,9 @@ from functools import cached_property
 import sympy as sp
 from sympy import Expr, Symbol
 
+from symbolic_ibf.calculus import expand_logs
 from symbolic_ibf.core.facts import Facts
-from symbolic_ibf.core.region import Region
+from symbolic_ibf.core.region import Box, Region
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,17 @@ class Law:
 
     @cached_property
     def log_density(self) -> Expr:
-        from symbolic_ibf.calculus import expand_logs
-
         return expand_logs(sp.log(self.density), self.facts)
+
+    @cached_property
+    def boxes(self) -> list[Box]:
+        """The support, as ranges of the observation."""
+        return self.support.boxes([self.observation], self.valid.facts)
+
+    @property
+    def ends(self) -> tuple[Expr, ...]:
+        """The ends of the ranges of the support."""
+        return tuple(end for ((_, low, high),) in self.boxes for end in (low, high))
 
     def renamed(self, replacements: Mapping[Symbol, Expr]) -> "Law":
         return Law(

@@ -1,5 +1,6 @@
 """A model as the user states it, and as it was read."""
 
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -8,8 +9,11 @@ import sympy as sp
 from sympy import Basic, Expr, S, Symbol
 
 from symbolic_ibf.core.errors import InputError, located
+from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.region import Region
+from symbolic_ibf.models.equations import UnsolvedError, is_finite, roots
 from symbolic_ibf.models.families import Member
+from symbolic_ibf.models.fisher import fisher_information, jeffreys_prior
 from symbolic_ibf.models.law import Law
 
 Formula = str | Basic | int | float
@@ -65,8 +69,6 @@ class Hypothesis(Law):
                 names = ", ".join(parameter.name for parameter in self.parameters)
                 raise InputError(f'a prior for {names} is needed: a formula, "flat" or "jeffreys"')
             if self.stated_prior is NamedPrior.JEFFREYS:
-                from symbolic_ibf.models.fisher import jeffreys_prior
-
                 return jeffreys_prior(self.fisher_information, self.parameters, self.covariates, self.valid)
         return self.stated_prior
 
@@ -75,8 +77,24 @@ class Hypothesis(Law):
         return bool(self.support.condition.has(*self.parameters))
 
     @cached_property
+    def closed_space(self) -> Region:
+        """The space with those parts of its boundary at which there still is a law."""
+        condition = self.space.condition
+        strict = condition.atoms(sp.StrictLessThan, sp.StrictGreaterThan, sp.Ne)
+        closed = {
+            bound: Region(bound).closure().condition for bound in strict if not self.degenerates_at(bound)
+        }
+        return Region(sp.sympify(condition.xreplace(closed)))
+
+    def degenerates_at(self, bound: Basic) -> bool:
+        """Whether the law ceases to be one where the two sides of an inequality meet, as at sigma = 0."""
+        for parameter in (p for p in self.parameters if bound.has(p)):
+            with suppress(UnsolvedError):
+                edges = roots(bound.lhs - bound.rhs, parameter, Facts())
+                return not all(is_finite(self.log_density.xreplace({parameter: edge})) for edge in edges)
+        return False
+
+    @cached_property
     def fisher_information(self) -> sp.ImmutableMatrix:
         """The expected information in one observation, given its covariates, in the order of `parameters`."""
-        from symbolic_ibf.models.fisher import fisher_information
-
         return fisher_information(self, self.parameters, self.member)

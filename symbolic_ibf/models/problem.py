@@ -11,9 +11,9 @@ from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.symbols import sorted_symbols, symbol
 from symbolic_ibf.models.model import Formula, Hypothesis, Model
 from symbolic_ibf.models.nesting import Nesting, Relation, find_nesting
-from symbolic_ibf.models.reading import Setting, read_condition, read_formula, read_law, read_model
+from symbolic_ibf.models.reading import Setting, read_law, read_model
 from symbolic_ibf.models.validation import validate
-from symbolic_ibf.syntax import parse_constants, to_text
+from symbolic_ibf.syntax import parse_constants, parse_formula, to_text
 
 LARGEST_TRAINING_SIZE = 12
 
@@ -41,7 +41,7 @@ class Problem:
         self._stated = M0, M1, constants
         if training_size is not None and training_size not in range(LARGEST_TRAINING_SIZE + 1):
             raise InputError(f"expected a whole number from 0 to {LARGEST_TRAINING_SIZE}", "training_size")
-        self.values = {name: read_formula(value) for name, value in (values or {}).items()}
+        self.values = {name: parse_formula(value) for name, value in (values or {}).items()}
         setting = read_setting({"M0": M0, "M1": M1}, constants, observed, covariates, self.values)
         self.constants, self.covariates = setting.constants, setting.covariates
         self.ranges = setting.ranges
@@ -60,6 +60,11 @@ class Problem:
     @property
     def discrete(self) -> bool:
         return self.M1.discrete
+
+    @property
+    def symbols(self) -> tuple[Symbol, ...]:
+        """The parameters of both models, and the constants."""
+        return tuple(dict.fromkeys((*self.M0.parameters, *self.M1.parameters, *self.constants)))
 
     @cached_property
     def nesting(self) -> Nesting:
@@ -143,26 +148,22 @@ def read_setting(
 
 
 def _constants(stated: str | Basic | Sequence[Basic] | None) -> tuple[tuple[Symbol, ...], Basic]:
-    if stated is None or stated == "":
-        return (), S.true
-    if isinstance(stated, str):
-        symbols, condition = parse_constants(stated)
-        return tuple(symbols), condition
-    parts = [stated] if isinstance(stated, Basic) else list(stated)
-    if all(isinstance(part, str) for part in parts):
-        return _constants(", ".join(parts))
-    condition = sp.And(*(read_condition(part) for part in parts if not part.is_Symbol))
-    return tuple(symbol(s.name) for s in sorted_symbols(*parts)), condition
+    parts = [stated] if isinstance(stated, (str, Basic)) else stated or []
+    declared = [parse_constants(part) for part in parts if part != ""]
+    symbols = dict.fromkeys(s for names, _ in declared for s in names)
+    return tuple(symbols), sp.And(*(condition for _, condition in declared))
 
 
 def _name(text: str) -> Symbol:
-    name = read_formula(text)
+    name = parse_formula(text)
     if not name.is_Symbol:
         raise InputError(f"{text!r} is not a plain name")
     return name
 
 
-def _given_values(values: Mapping[str, Expr], constants: tuple[Symbol, ...], ranges: Basic) -> dict[Symbol, Expr]:
+def _given_values(
+    values: Mapping[str, Expr], constants: tuple[Symbol, ...], ranges: Basic
+) -> dict[Symbol, Expr]:
     given = {_name(name): value for name, value in values.items()}
     for constant, value in given.items():
         if constant not in constants:

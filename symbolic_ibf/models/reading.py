@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 import sympy as sp
 from sympy import Basic, Expr, S, Symbol
 from sympy.core.function import AppliedUndef
-from sympy.logic.boolalg import Boolean
 
 from symbolic_ibf.core.errors import InputError, located
 from symbolic_ibf.core.facts import Facts
@@ -18,7 +17,8 @@ from symbolic_ibf.models import families
 from symbolic_ibf.models.families import Member
 from symbolic_ibf.models.law import Law
 from symbolic_ibf.models.model import Formula, Hypothesis, Model, NamedPrior
-from symbolic_ibf.syntax import parse_call, parse_condition, parse_formula, to_text
+from symbolic_ibf.models.pieces import shortened
+from symbolic_ibf.syntax import adopt, parse_call, parse_condition, parse_formula, stated_assumptions, to_text
 
 _SQUARE_LAST = re.compile(r"(\^\s*\{?2\}?|\*\*\s*2|²)\s*(\\right)?\)\W*$")
 
@@ -35,35 +35,13 @@ class Setting:
     """Values given to constants, and integer symbols for the constants that count something."""
 
 
-def read_formula(stated: Formula) -> Expr:
-    """Text, a number or a SymPy expression, as an expression in this package's symbols."""
-    if not isinstance(stated, Basic):
-        return parse_formula(str(stated))
-    if not isinstance(stated, Expr):
-        raise InputError(f"{stated} is not a formula")
-    return _adopted(stated)
-
-
-def read_condition(stated: str | Basic) -> Basic:
-    if isinstance(stated, str):
-        return parse_condition(stated)
-    if not isinstance(stated, Boolean) or stated.is_Symbol:
-        raise InputError(f"{stated} is not a condition, such as a > 0")
-    return _adopted(stated)
-
-
-def _adopted(expr: Basic) -> Basic:
-    exact = {number: sp.Rational(str(number)) for number in expr.atoms(sp.Float)}
-    return expr.xreplace({s: symbol(s.name) for s in expr.free_symbols} | exact)
-
-
 def read_law(model: Model, name: str, setting: Setting) -> tuple[Law, Member | None]:
     """The law as stated, valid where its formulas are real and `where` holds."""
     given = [key for key in ("model", "density", "pmf") if getattr(model, key) is not None]
     if len(given) != 1:
         raise InputError("give exactly one of model, density and pmf", name)
     with located(f"{name}.where"):
-        where = S.true if model.where is None else read_condition(model.where).xreplace(setting.replacements)
+        where = S.true if model.where is None else parse_condition(model.where).xreplace(setting.replacements)
     member = None
     if model.model is None:
         law = _typed_law(model, name, given[0], setting)
@@ -90,7 +68,9 @@ def read_model(model: Model, name: str, setting: Setting) -> Hypothesis:
     space = [part for part in conditions if part not in rows and part.has(*parameters)]
     valid = law.valid & setting.ranges
     if valid.is_empty:
-        raise InputError("the parameter space is empty: its conditions contradict each other", f"{name}.where")
+        raise InputError(
+            "the parameter space is empty: its conditions contradict each other", f"{name}.where"
+        )
     return Hypothesis(
         observation=law.observation,
         density=_without_needless_abs(law.density, (valid & law.support).facts),
@@ -98,7 +78,7 @@ def read_model(model: Model, name: str, setting: Setting) -> Hypothesis:
         valid=valid,
         name=name,
         parameters=parameters,
-        space=Region(_without_implied(space, setting.ranges.facts)),
+        space=Region(shortened(sp.And(*space), setting.ranges.facts)),
         covariates=tuple(s for s in setting.covariates if any(source.has(s) for source in sources)),
         rows=Region(sp.And(*rows)),
         member=member,
@@ -119,11 +99,11 @@ def _natural_order(s: Symbol) -> list[str]:
 
 
 def _member(stated: str | Basic, setting: Setting) -> Member:
+    named: dict[str, Expr] = {}
     if isinstance(stated, AppliedUndef):
-        name, positional, named = stated.func.__name__, [_adopted(a) for a in stated.args], {}
+        name, positional = stated.func.__name__, [adopt(a) for a in stated.args]
     elif isinstance(stated, str):
-        name, arguments, keywords = parse_call(stated)
-        positional, named = list(arguments), dict(keywords)
+        name, positional, named = parse_call(stated)
         if name == "Normal" and not named and _SQUARE_LAST.search(stated) and positional[-1].is_number:
             positional[-1] = sp.Pow(sp.sqrt(positional[-1]), 2, evaluate=False)  # as ambiguous as sigma^2
     else:
@@ -154,15 +134,16 @@ def _typed_law(model: Model, name: str, key: str, setting: Setting) -> Law:
     observation = symbol(setting.observed, integer=key == "pmf")
     replacements = {**setting.replacements, symbol(setting.observed): observation}
     with located(f"{name}.{key}"):
-        density = read_formula(getattr(model, key)).xreplace(replacements)
+        density = parse_formula(getattr(model, key)).xreplace(replacements)
+        assumed = stated_assumptions(*(f for f in [getattr(model, key)] if isinstance(f, Basic)))
     with located(f"{name}.support"):
         support = relation(observation, ">=", S.Zero) if key == "pmf" else S.true
         if model.support is not None:
-            support = read_condition(model.support).xreplace(replacements)
+            support = parse_condition(model.support).xreplace(replacements)
             if not support.has(observation) and support is not S.true:
                 raise InputError(f"the support is a condition on the observation, {observation}")
         density, positive = _without_zero_branch(density, observation)
-        parts = sp.And.make_args(sp.And(support, positive))
+        parts = sp.And.make_args(sp.And(support, positive, assumed.xreplace(replacements)))
         law = Law(
             observation,
             density,
@@ -223,14 +204,6 @@ def _as_bounds(condition: Basic, facts: Facts) -> Basic:
         return condition
 
 
-def _without_implied(conditions: list[Basic], facts: Facts) -> Basic:
-    kept = list(sp.ordered(conditions))
-    for condition in list(kept):
-        if facts.given(*(other for other in kept if other != condition)).holds(condition):
-            kept.remove(condition)
-    return sp.And(*kept)
-
-
 def _without_needless_abs(density: Expr, facts: Facts) -> Expr:
     return density.xreplace({a: a.args[0] for a in density.atoms(sp.Abs) if facts.is_nonnegative(a.args[0])})
 
@@ -243,7 +216,7 @@ def _prior(
     if isinstance(stated, str) and stated.strip().lower() in list(NamedPrior):
         return NamedPrior(stated.strip().lower())
     with located(f"{name}.prior"):
-        prior = read_formula(stated).xreplace(setting.replacements)
+        prior = parse_formula(stated).xreplace(setting.replacements)
         refuse_strays(prior, (*parameters, *setting.constants))
         if not parameters and prior != 1:
             raise InputError("the model has no free parameter, so it takes no prior")

@@ -1,0 +1,231 @@
+"""The equations for models that are not nested.
+
+Putting the first into the second leaves u(t) = u(T t) R(t), where T = P0∘P1 and R(t) = H1(P1 t)/H0(t).
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+
+import mpmath
+import sympy as sp
+from sympy import Expr, S, Symbol
+
+from symbolic_ibf.calculus import is_zero, tidy
+from symbolic_ibf.core.region import Region
+from symbolic_ibf.core.steps import CheckStatus, Form, form_of
+from symbolic_ibf.intrinsic.equations import DIGITS, KINKS, TOLERANCE, Equations, moved
+from symbolic_ibf.intrinsic.functional import solve_in_one_coordinate
+from symbolic_ibf.intrinsic.results import Contradiction, ProjectionKind, Solution, Status
+from symbolic_ibf.models.equations import UnsolvedError, solutions
+from symbolic_ibf.models.pieces import branches, in_cases, substituted
+from symbolic_ibf.models.probing import Point, agree, value_at
+from symbolic_ibf.numeric import holds, sample_points
+
+_MOST_STEPS = 3
+_MOST_ITERATIONS = 60
+_POINTS_PER_FIXED_SET = 3
+_ANY_INVARIANT = "Any positive function that T leaves unchanged may multiply u."
+
+Map = Mapping[Symbol, Expr]
+
+
+def solve_non_nested(equations: Equations) -> Solution:
+    if undefined := equations.undefined(zero_is_allowed=False):
+        return undefined
+    if ProjectionKind.UNSOLVED in (equations.P0.kind, equations.P1.kind):
+        return _without_projections(equations)
+    reduced = _Reduced(equations)
+    solution = reduced.solved()
+    return replace(solution, T=reduced.T, R=reduced.R, notes=(*solution.notes, *equations.exceptions()))
+
+
+def with_chosen_u(equations: Equations, solution: Solution, u: Expr) -> Solution | None:
+    """The solution for the user's u, or None if that does not satisfy the equations."""
+    v = equations.after_P0(u) * equations.H1.expr
+    check = equations.check(u, v)
+    return replace(solution, u=u, v=v, checks=(check,)) if check.status is CheckStatus.PASSED else None
+
+
+def _without_projections(equations: Equations) -> Solution:
+    H1 = equations.H1.expr
+    if H1.is_number and equations.H0.expr == H1:
+        reason = "H0 and H1 are the same constant, so constant relative priors solve the equations."
+        note = "A projection was not found. This solution needs only that it exists, which is assumed."
+        return Solution(equations.average, Status.EXISTS, reason, u=S.One, v=H1, notes=(note,))
+    return Solution(
+        equations.average, Status.UNSOLVED, "A projection was not found, so the equations are not known."
+    )
+
+
+@dataclass(frozen=True)
+class _Reduced:
+    equations: Equations
+
+    @property
+    def region(self) -> Region:
+        return self.equations.regions[0]
+
+    @property
+    def symbols(self) -> list[Symbol]:
+        return [*self.T, *self.equations.problem.constants]
+
+    @cached_property
+    def T(self) -> Map:
+        return {
+            t: self._tidied(self.equations.after_P1(value)) for t, value in self.equations.P0.point.items()
+        }
+
+    @cached_property
+    def R(self) -> Expr:
+        return self._tidied(self.equations.after_P1(self.equations.H1.expr) / self.equations.H0.expr)
+
+    def solved(self) -> Solution:
+        if self.R == 1 or (form_of(self.R) is Form.CLOSED and is_zero(self.R - 1, self.region.facts)):
+            return self._exists(S.One, "R is 1 everywhere, so constant relative priors solve the equations.")
+        if failure := self._contradiction(self._cycles(1)):
+            return failure
+        if found := self._by_finite_orbits() or self._by_one_coordinate():
+            return found
+        if self._R_is_one_numerically():
+            return self._exists(
+                S.One, "R is 1 at every point tried, so constant relative priors solve the equations."
+            )
+        unsolved = Solution(
+            self.equations.average,
+            Status.UNSOLVED,
+            "No solution of u(t) = u(T t) R(t) was found, nor a contradiction.",
+        )
+        return self._contradiction(self._cycles(2)) or self._contradiction(self._attractors()) or unsolved
+
+    def _tidied(self, expr: Expr) -> Expr:
+        facts = self.region.facts
+        pieces = branches(expr, facts, KINKS)
+        return in_cases(
+            [(c, v if form_of(v) is Form.NUMERIC else tidy(v, facts.given(c))) for c, v in pieces], facts
+        )
+
+    def _composed(self, outer: Map, inner: Map) -> Map:
+        return {t: self._tidied(substituted(value, inner)) for t, value in outer.items()}
+
+    def _exists(self, u: Expr, reason: str, freedom: str = _ANY_INVARIANT, v: Expr | None = None) -> Solution:
+        equations = self.equations
+        v = equations.after_P0(u) * equations.H1.expr if v is None else v
+        check = equations.check(u, v)
+        if check.status is CheckStatus.FAILED:
+            return Solution(
+                equations.average, Status.UNSOLVED, f"A solution failed its check: {check.detail}."
+            )
+        return Solution(equations.average, Status.EXISTS, reason, u=u, v=v, freedom=freedom, checks=(check,))
+
+    def _R_is_one_numerically(self) -> bool:
+        return agree(self.R, S.One, self.region)
+
+    def _by_finite_orbits(self) -> Solution | None:
+        """If T reaches a fixed point in n steps, u is the product of R along the way."""
+        power: Map = {t: t for t in self.T}
+        u = S.One
+        for steps in range(_MOST_STEPS + 1):
+            further = self._composed(self.T, power)
+            if all(agree(further[t], power[t], self.region) for t in power):
+                return self._along_orbits(u, steps, power)
+            if any(form_of(value) is Form.NUMERIC for value in further.values()):
+                break
+            u, power = u * substituted(self.R, power), further
+        return None
+
+    def _along_orbits(self, u: Expr, steps: int, limit: Map) -> Solution | None:
+        ends = [
+            moved(limit, point) for point in sample_points(self.region, self.symbols, _POINTS_PER_FIXED_SET)
+        ]
+        starts = sample_points(self.region, self.symbols, _POINTS_PER_FIXED_SET)
+        if failure := self._contradiction(
+            [start | end] for start, end in zip(starts, ends, strict=True) if end is not None
+        ):
+            return failure
+        if not steps:
+            reason = "T is the identity and R is 1 at every point tried, so the second equation follows from the first."
+            return self._exists(S.One, reason, "Any positive, continuous u gives a solution.")
+        P0 = self.equations.P0.point
+        settled = all(agree(self.equations.after_P0(self.T[t]), P0[t], self.equations.regions[1]) for t in P0)
+        count = "one step" if steps == 1 else f"{steps} steps"
+        return self._exists(
+            u,
+            f"T reaches a fixed point in {count}, and R is 1 there, so u is the product of R along the way.",
+            "u is free on the set of fixed points, and determined elsewhere.",
+            self.equations.H1.expr if settled else None,
+        )
+
+    def _by_one_coordinate(self) -> Solution | None:
+        found = solve_in_one_coordinate(self.T, self.R, self.region)
+        return found and self._exists(found.u, found.reason, found.freedom)
+
+    def _cycles(self, length: int) -> Iterator[list[Point]]:
+        """Some points on each set of solutions of T^length t = t."""
+        power = self.T if length == 1 else self._composed(self.T, self.T)
+        if any(form_of(value) is Form.NUMERIC and value.has(*power) for value in power.values()):
+            return
+        facts = self.region.facts
+        for where, values in branches(sp.Tuple(*power.values()), facts, KINKS):
+            gaps = [value - t for t, value in zip(power, values, strict=True)]
+            with suppress(UnsolvedError):
+                for fixed in (
+                    islice(solutions(gaps, list(power), facts.given(where)), 4)
+                    if not values.has(S.NaN)
+                    else ()
+                ):
+                    free = [s for s in self.symbols if s not in fixed]
+                    region = (self.region & Region(where)).renamed(fixed)
+                    for point in sample_points(region, free, _POINTS_PER_FIXED_SET):
+                        if (rest := moved(fixed, point)) is not None and (
+                            cycle := self._orbit(point | rest, length)
+                        ):
+                            yield cycle
+
+    def _orbit(self, start: Point, length: int) -> list[Point] | None:
+        """The points of a cycle, if T does bring the start back."""
+        orbit = [start]
+        for _ in range(length):
+            image = moved(self.T, orbit[-1])
+            if image is None:
+                return None
+            orbit.append(start | image)
+        back = all(abs(orbit[-1][t] - start[t]) <= 10.0**-DIGITS * abs(start[t]) for t in self.T)
+        return orbit[:-1] if back else None
+
+    def _attractors(self) -> Iterator[list[Point]]:
+        """A fixed point that iteration finds. Not finding one proves nothing."""
+        for point in sample_points(self.region, self.symbols, 1):
+            for _ in range(_MOST_ITERATIONS):
+                image = moved(self.T, point)
+                if image is None or any(not 1e-8 < abs(value) < 1e8 for value in image.values() if value):
+                    break
+                if all(abs(image[t] - point[t]) <= 10.0**-DIGITS * abs(point[t]) for t in image):
+                    yield from [[point | image]] if holds(self.region.condition, point | image) else []
+                    break
+                point = point | image
+
+    def _contradiction(self, cycles: Iterator[list[Point]]) -> Solution | None:
+        """Round a cycle the factors R multiply to 1, so one cycle at which they do not settles the matter."""
+        equations = self.equations
+        for cycle in cycles:
+            images = [moved(equations.P1.point, point) or {} for point in cycle]
+            above = [value_at(equations.after_P1(equations.H1.expr), point, DIGITS + 1) for point in cycle]
+            below = [value_at(equations.H0.expr, point, DIGITS + 1) for point in cycle]
+            if any(value is None or not mpmath.isfinite(value) or not value for value in (*above, *below)):
+                continue
+            H1, H0 = mpmath.fprod(above), mpmath.fprod(below)
+            if abs(H1 / H0 - 1) > TOLERANCE:
+                place = "a fixed point" if len(cycle) == 1 else "a cycle"
+                return Solution(
+                    equations.average,
+                    Status.NONE,
+                    f"At {place} of T the equations need H1 and H0 to be equal, but they are "
+                    f"{mpmath.nstr(H1, DIGITS)} and {mpmath.nstr(H0, DIGITS)}.",
+                    contradiction=Contradiction(
+                        tuple(cycle), tuple(images), sp.Float(H1, DIGITS), sp.Float(H0, DIGITS)
+                    ),
+                )
+        return None

@@ -1,0 +1,82 @@
+"""Integrals and sums over boxes, and expectations under a law."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import sympy as sp
+from sympy import Expr, S
+
+from symbolic_ibf.calculus import integrate, summation, tidy
+from symbolic_ibf.core.facts import Facts
+from symbolic_ibf.core.region import Box
+from symbolic_ibf.core.steps import Outcome, Step
+from symbolic_ibf.models.law import Law
+from symbolic_ibf.models.pieces import branches, in_cases
+from symbolic_ibf.models.terms import separate
+
+
+def definition(integrand: Expr, boxes: Sequence[Box]) -> Expr:
+    """The integral, or for integer variables the sum, left unevaluated."""
+    return sp.Add(
+        *((sp.Sum if _counts(box) else sp.Integral)(integrand, *box) if box else integrand for box in boxes)
+    )
+
+
+def total(integrand: Expr, boxes: Sequence[Box], facts: Facts) -> Outcome:
+    """What the engine makes of `definition`. It is not checked."""
+    parts = [
+        (summation if _counts(box) else integrate)(integrand, box, facts) if box else Outcome(integrand)
+        for box in boxes
+    ]
+    if len(parts) == 1:
+        return parts[0]
+    sums = branches(sp.Tuple(*(part.value for part in parts)), facts)
+    value = in_cases([(where, tidy(added(values), facts.given(where))) for where, values in sums], facts)
+    children = tuple(step for part in parts for step in part.steps)
+    return Outcome(
+        value, (Step("splitting the region", definition(integrand, boxes), value, children=children),)
+    )
+
+
+def added(values: Iterable[Expr]) -> Expr:
+    """The sum, in which an infinite term swallows the finite ones."""
+    values = list(values)
+    return sp.Add(*([value for value in values if value.is_Number and not value.is_finite] or values))
+
+
+def expected_terms(expr: Expr, law: Law, facts: Facts) -> list[tuple[Expr, Outcome]]:
+    """Coefficients, and the expectations that they multiply. `facts` are about all but the observation."""
+    terms = separate(
+        expr, [law.observation], facts.given(*law.support.cells[0]) if _is_interval(law) else facts
+    )
+    return [
+        (
+            coefficient,
+            Outcome(S.One) if function == 1 else _mean(function, law, _relevant(function, law, facts)),
+        )
+        for function, coefficient in terms.items()
+    ]
+
+
+def expectation(expr: Expr, law: Law, facts: Facts) -> Expr:
+    """The mean of a function of one observation, term by term. It is not checked."""
+    return sp.Add(*(coefficient * mean.value for coefficient, mean in expected_terms(expr, law, facts)))
+
+
+def _is_interval(law: Law) -> bool:
+    return len(law.support.cells) == 1
+
+
+def _counts(box: Box) -> bool:
+    return bool(box and box[0][0].is_integer)
+
+
+def _relevant(function: Expr, law: Law, facts: Facts) -> tuple[tuple[Expr, int], ...]:
+    """The facts that can bear on a mean, so that it is found once for all its uses."""
+    symbols = function.free_symbols | law.density.free_symbols | law.support.condition.free_symbols
+    return tuple(fact for fact in facts.known if not symbols.isdisjoint(fact[0].free_symbols))
+
+
+@lru_cache(maxsize=256)
+def _mean(function: Expr, law: Law, known: tuple[tuple[Expr, int], ...]) -> Outcome:
+    return total(function * law.density, law.boxes, Facts(known))
