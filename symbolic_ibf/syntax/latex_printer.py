@@ -103,24 +103,27 @@ class _LatexPrinter(Printer):
         text = ""
         for index, factor in enumerate(factors):
             piece = self._operand(factor, is_last=index == len(factors) - 1 and not closed)
-            text += self._gap(factors[index - 1], text, piece) + piece if index else piece
+            text += self._gap(factors[index - 1], factor, text, piece) + piece if index else piece
         return text or "1"
 
     def _operand(self, factor: Expr, *, is_last: bool) -> str:
         if factor.is_Add or factor.is_Mul or (isinstance(factor, BIG_OPERATORS) and not is_last):
+            return _fenced(self.print(factor))
+        if isinstance(factor, sp.loggamma) and not is_last:
             return _fenced(self.print(factor))
         if isinstance(factor, sp.log) and not is_last:
             return self._applied(r"\log", factor.args)
         return self.factor(factor)
 
     @staticmethod
-    def _gap(previous: Expr, before: str, after: str) -> str:
+    def _gap(previous: Expr, factor: Expr, before: str, after: str) -> str:
         if after[0].isdigit():
             return r" \cdot "
         if after.startswith(("(", r"\left(")):
             base = previous.base if previous.is_Pow else previous
             like_function = base.is_Symbol and re.split(r"[\d_]", base.name)[0] in FUNCTION_LETTERS
-            return r"\," if like_function or base is S.EulerGamma else ""
+            like_function |= base is S.EulerGamma or r"\mathrm" in before[-20:]
+            return r"\," if like_function or not (factor.is_Add or factor.is_Pow) else ""
         if previous.is_Pow and previous.exp is S.Half:
             return r"\,"
         if previous.is_Integer:
@@ -146,7 +149,7 @@ class _LatexPrinter(Printer):
     def _power(self, base: Expr, exponent: Expr) -> str:
         if exponent is S.Half:
             return rf"\sqrt{{{self.print(base)}}}"
-        raised = "^" + _script(self._small(exponent))
+        raised = "^" + _script(r"\mathrm{e}" if exponent is S.Exp1 else self._small(exponent))
         notation = BY_CLASS.get(base.func)
         if notation and notation.takes_bare_argument and exponent.is_Integer and exponent > 0:
             return self._applied(notation.head + raised, base.args)

@@ -95,8 +95,8 @@ def _factor_key(factor: Expr) -> tuple[object, ...]:
         base.is_Add or base.is_Mul,
         isinstance(base, sp.Abs),
         isinstance(base, sp.exp),
-        not isinstance(base, (sp.log, sp.Piecewise, *BIG_OPERATORS)),
-        isinstance(base, sp.log),
+        not isinstance(base, (sp.log, sp.loggamma, sp.Piecewise, *BIG_OPERATORS)),
+        isinstance(base, (sp.log, sp.loggamma)),
         True,
     )
     is_root = factor.is_Pow and factor.exp is S.Half
@@ -120,6 +120,15 @@ def as_chains(condition: Basic) -> list[Basic | tuple[Expr, str, Expr, str, Expr
         else:
             chains.append(part)
     return chains
+
+
+def ordered_alternatives(condition: Basic) -> list[Basic]:
+    """From left to right along the line: `x < -1 or 0 < x < 1 or x > 2`."""
+
+    def position(part: Basic) -> int:
+        return {"<": 0, ">": 2}[part.canonical.rel_op[0]] if _is_inequality(part) else 1
+
+    return sorted(sp.ordered(condition.args), key=position)
 
 
 def _is_inequality(part: Basic) -> bool:

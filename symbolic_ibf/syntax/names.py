@@ -15,7 +15,7 @@ GREEK = dict(
         strict=True,
     )
 )
-GREEK_NAMES = frozenset(GREEK.values())
+GREEK_NAMES = frozenset([*GREEK.values(), "ell"])
 ACCENTS = ("hat", "bar", "tilde")
 _MARKS = {"star": "^{*}", "prime": "'"}
 _PARTS = re.compile(
@@ -45,7 +45,7 @@ def latex_name(name: str) -> str:
 
 
 def _word(word: str) -> str:
-    if word in GREEK_NAMES:
+    if word in GREEK_NAMES and word not in ("Gamma", "Phi"):  # those two letters are functions
         return "\\" + word
     if word.isascii() and word.isalpha():
         return word if len(word) == 1 else rf"\mathrm{{{word}}}"

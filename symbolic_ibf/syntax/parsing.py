@@ -13,14 +13,12 @@ from sympy.logic.boolalg import Boolean
 from symbolic_ibf.core.errors import InputError
 from symbolic_ibf.core.symbols import sorted_symbols, symbol
 from symbolic_ibf.syntax import building
+from symbolic_ibf.syntax.characters import CONTROL
 from symbolic_ibf.syntax.names import plain_name
 from symbolic_ibf.syntax.plain import PlainReader
 from symbolic_ibf.syntax.reader import Reader
 
 _LATEX = re.compile(r"\s*(\$\$?)(?P<inside>[^$]*)\1\s*")
-_CONTROL = re.compile(
-    r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\theta|\tau|\times|\text|\tan|\tfrac|\tilde|\r(?!\n)"
-)
 
 
 def parse_formula(formula: Any, functions: Collection[str] = ()) -> Expr:
@@ -84,7 +82,7 @@ def stated_assumptions(*expressions: Basic) -> Basic:
 def _reader(text: str, functions: Collection[str] = ()) -> Reader:
     if len(text) > building.MAX_LENGTH:
         raise InputError(f"the formula is longer than {building.MAX_LENGTH} characters")
-    if control := _CONTROL.search(text):
+    if control := CONTROL.search(text):
         raise InputError(
             f"character {control.start() + 1} is a control character: between double quotes, a backslash "
             "starts an escape. Use single quotes in a TOML file, and a raw string in Python"

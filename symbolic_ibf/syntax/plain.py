@@ -137,8 +137,10 @@ class PlainReader(Reader):
             close = difflib.get_close_matches(
                 name.text, [*(n.name for n in NOTATIONS), *_BINDERS, "cases"], 1
             )
-            hint = f"did you mean {close[0]}?" if close else f"for a product, write {name.text}*(...)"
-            self.fail(f"{name.text} is not a known function; {hint}", name)
+            hint = f"did you mean {close[0]}? " if close else ""
+            self.fail(
+                f"{name.text} is not a known function; {hint}for a product, write {name.text}*(...)", name
+            )
         return self.apply(name.text, *self.separated(self.formula, ","))
 
     def _binder(self, name: Token) -> Expr:

@@ -7,7 +7,7 @@ import sympy as sp
 from sympy import Basic, Expr, S
 from sympy.core.relational import Relational
 
-from symbolic_ibf.syntax.layout import Quotient, as_chains, as_quotient, ordered_terms
+from symbolic_ibf.syntax.layout import Quotient, as_chains, as_quotient, ordered_alternatives, ordered_terms
 
 
 class Printer(ABC):
@@ -42,7 +42,7 @@ class Printer(ABC):
 
     def _condition(self, condition: Basic) -> str:
         if isinstance(condition, sp.Or):
-            return self.disjunction.join(map(self._alternative, sp.ordered(condition.args)))
+            return self.disjunction.join(map(self._alternative, ordered_alternatives(condition)))
         if isinstance(condition, sp.And):
             return self.conjunction.join(map(self._conjunct, as_chains(condition)))
         if condition.lhs.is_number and not condition.rhs.is_number and condition.rel_op != "==":

@@ -10,16 +10,13 @@ from typing import Any, TypeVar
 import msgspec
 
 from symbolic_ibf.core.errors import InputError, located
+from symbolic_ibf.syntax.characters import CONTROL
 
 MAX_BYTES = 1_000_000
 _SINGLE_QUOTES = (
     "between double quotes a backslash starts an escape, so put LaTeX in single quotes: '$\\theta$'"
 )
 _ESCAPES = {"\t": "t", "\b": "b", "\f": "f", "\r": "r", "\n": "n"}
-# A tab or a new line counts only where it has swallowed the first letter of a command.
-_CONTROL = re.compile(
-    r"[\x00-\x08\x0b-\x1f\x7f]|\t(?=heta|au|imes|ext|an|frac|ilde|o\b)|\n(?=(?:u|eq?)(?![a-z]))"
-)
 _TYPES = {"`str`": "text in quotes", "`int`": "a whole number", "`float`": "a decimal number"}
 _TYPES |= {"`object`": "a table", "`array`": "a list", "`bool`": "true or false"}
 
@@ -31,8 +28,8 @@ def read_toml(path: Path, schema: type[T]) -> T:
     with located(str(path)):
         table = _table(_text(path))
         for key, text in _strings(table, ""):
-            if control := _CONTROL.search(text):
-                escape = _ESCAPES.get(control[0], f"u{ord(control[0]):04x}")
+            if control := CONTROL.search(text):
+                escape = _ESCAPES.get(control[0][0], f"u{ord(control[0][0]):04x}")
                 raise InputError(f"holds the control character \\{escape}; {_SINGLE_QUOTES}", key)
         try:
             return msgspec.convert(table, schema)
