@@ -39,7 +39,9 @@ def cover(formulas: Sequence[Expr], others: Sequence[Basic], region: Region, cou
     met = [{case for case in cases if _is_met(case, point)} for point in pool]
     points = _most_varied(pool, met, count - (count > 3))
     if count > 3:
-        points += [p for p in sample_points(region, symbols, 1, seed=1, spread=_WIDE_SPREAD) if p not in points]
+        points += [
+            p for p in sample_points(region, symbols, 1, seed=1, spread=_WIDE_SPREAD) if p not in points
+        ]
     members = [{i for i, point in enumerate(points) if _is_met(case, point)} for case in cases]
     return Coverage(points, [inside for inside in members if inside])
 

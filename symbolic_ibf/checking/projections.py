@@ -67,7 +67,9 @@ class _Contest:
         if not all(map(mpmath.isfinite, best)):
             if rivals and all(score.value == -mpmath.inf for score in self._scores(point, rivals)):
                 return Finding(CheckStatus.PASSED, _DIGITS)
-            return _found(CheckStatus.INCONCLUSIVE, point, "numbers cannot show that there is no single maximum")
+            return _found(
+                CheckStatus.INCONCLUSIVE, point, "numbers cannot show that there is no single maximum"
+            )
         if not self._allowed(point, [best, *_neighbours(best, _ROUNDING_STEP)]):
             return _found(CheckStatus.FAILED, point, f"{self._named(best)} is outside the parameter space")
         near = [rival for step in _STEPS for rival in _neighbours(best, step)]
@@ -91,7 +93,9 @@ class _Contest:
         return fast_readings(self._objective, points, 1e-12)
 
     def _named(self, values: Parameters) -> str:
-        return ", ".join(f"{unknown.name} = {value:.8g}" for unknown, value in zip(self._unknowns, values, strict=True))
+        return ", ".join(
+            f"{unknown.name} = {value:.8g}" for unknown, value in zip(self._unknowns, values, strict=True)
+        )
 
 
 def _found(status: CheckStatus, point: Point, text: str) -> Finding:

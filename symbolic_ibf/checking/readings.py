@@ -72,7 +72,9 @@ def compare(claimed: Reading, actual: Reading, point: Point) -> Finding:
     scale = max(sizes, default=0)
     values = f"the formula gives {_shown(claimed.value)}, and the definition {_shown(actual.value)}"
     failure = Finding(CheckStatus.FAILED, detail=located(point, values))
-    doubt = Finding(CheckStatus.INCONCLUSIVE, detail=located(point, "the numerical work was not accurate enough"))
+    doubt = Finding(
+        CheckStatus.INCONCLUSIVE, detail=located(point, "the numerical work was not accurate enough")
+    )
     if mpmath.isinf(error):
         return doubt
     if not (mpmath.isfinite(claimed.value) and mpmath.isfinite(actual.value)):

@@ -40,7 +40,9 @@ class _Sampler:
         self._variables = [limit[0] for limit in reversed(box)]
         self._known = [np.asarray(float(value)) for value in point.values()]
         self._integrand = Formula(integrand, [*point, *self._variables], inner=True)
-        self._ends = [Formulas(limit[1:], [*point, *self._variables[:i]]) for i, limit in enumerate(reversed(box))]
+        self._ends = [
+            Formulas(limit[1:], [*point, *self._variables[:i]]) for i, limit in enumerate(reversed(box))
+        ]
         self._count = _POINTS_WITH_INNER_INTEGRALS if depth(integrand) else _POINTS
         self._generator = np.random.default_rng(0)
         self._centre, self._axes = np.zeros(len(box)), 2 * np.eye(len(box))

@@ -78,7 +78,9 @@ def _second_reading(expr: Expr, point: Point) -> Reading:
     """By mpmath if it is one integral, and otherwise more finely."""
     if depth(expr) < _MOST_NESTED:
         return precise_reading(expr, point, _SECOND_OPINION_DIGITS if depth(expr) else _CLOSED_DIGITS)
-    return (fast_readings(expr, [point], 1e-10) if depth(expr) == _MOST_NESTED else _readings(expr, [point]))[0]
+    return (fast_readings(expr, [point], 1e-10) if depth(expr) == _MOST_NESTED else _readings(expr, [point]))[
+        0
+    ]
 
 
 class _TotalCheck:
@@ -106,7 +108,9 @@ class _TotalCheck:
             finding = self._compare(claimed, reading, point)
             if finding.status is not CheckStatus.PASSED:
                 finding = self._reconsidered(finding, claimed, reading, point)
-            elif mpmath.isinf(claimed.value) and not self._formula.has(sp.oo, -sp.oo) and depth(self._formula):
+            elif (
+                mpmath.isinf(claimed.value) and not self._formula.has(sp.oo, -sp.oo) and depth(self._formula)
+            ):
                 finding = Finding(CheckStatus.INCONCLUSIVE, detail=located(point, "the integral diverges"))
             findings.append(finding)
             if finding.status is CheckStatus.FAILED:
@@ -134,7 +138,9 @@ class _TotalCheck:
             sampled = self._by_sampling(point)
             sides_with_claim = self._compare(claimed, sampled, point).status is CheckStatus.PASSED
             if sides_with_claim and self._compare(again, sampled, point).status is not CheckStatus.PASSED:
-                return Finding(CheckStatus.INCONCLUSIVE, detail=located(point, "two numerical methods differ"))
+                return Finding(
+                    CheckStatus.INCONCLUSIVE, detail=located(point, "two numerical methods differ")
+                )
         return finding
 
 

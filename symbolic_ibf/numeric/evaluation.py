@@ -144,14 +144,19 @@ def _limit(expr: Expr, at: At, region: Region, bits: int) -> Mpf:
         if not region.condition.free_symbols <= at.keys() or holds(region.condition, path[0]):
             limits.append(_limit_along(expr, path, bits))
     found = [limit for limit in limits if limit is not None]
-    agree = all(v == found[0] or abs(v - found[0]) <= mpmath.ldexp(abs(found[0]), -bits) < mpmath.inf for v in found)
+    agree = all(
+        v == found[0] or abs(v - found[0]) <= mpmath.ldexp(abs(found[0]), -bits) < mpmath.inf for v in found
+    )
     return found[0] if found and agree else mpmath.nan
 
 
 def _moved(at: At, slopes: At, closeness: int) -> At:
     sizes = [abs(value) for value in at.values() if value.is_Rational and value]
     step = min([S.One, *sizes]) / max([S.One, *sizes]) / 2**closeness
-    near = {s: sp.sign(at[s]) * abs(m) / step if at[s].is_infinite else at[s] + m * step for s, m in slopes.items()}
+    near = {
+        s: sp.sign(at[s]) * abs(m) / step if at[s].is_infinite else at[s] + m * step
+        for s, m in slopes.items()
+    }
     return {**at, **near}
 
 
@@ -163,7 +168,9 @@ def _limit_along(expr: Expr, path: list[At], bits: int) -> Mpf | None:
         values.append(_value(compiler, expr, _point(compiler, at), bits))
         if mpmath.isnan(values[-1]):
             return None
-        if len(values) > 1 and (values[-1] == values[-2] or abs(values[-1] - values[-2]) < mpmath.ldexp(abs(values[-2]), -bits)):
+        if len(values) > 1 and (
+            values[-1] == values[-2] or abs(values[-1] - values[-2]) < mpmath.ldexp(abs(values[-2]), -bits)
+        ):
             return values[-1]
     first, second, third = values
     if abs(third) < 0.75 * abs(second) < 0.75**2 * abs(first):

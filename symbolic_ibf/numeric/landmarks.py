@@ -57,7 +57,7 @@ def depth(expr: Basic) -> int:
 
 def oscillates(expr: Expr, x: Symbol) -> bool:
     """Whether a factor may go on changing direction, so that a few far values say nothing of the rest."""
-    alternating = (p for p in expr.atoms(sp.Pow) if p.exp.has(x) and p.base.could_extract_minus_sign())
+    alternating = (p for p in expr.atoms(sp.Pow) if p.exp.has(x) and p.base.as_coeff_Mul()[0].is_negative)
     return any(part.has(x) for part in (*expr.atoms(*_PERIODIC), *alternating))
 
 
@@ -151,7 +151,9 @@ def _coefficients(expr: Expr, x: Symbol) -> list[Expr] | None:
         if part is None:
             return None
         if expr.is_Add:
-            result = [sp.Add(*result[i : i + 1], *part[i : i + 1]) for i in range(max(len(result), len(part)))]
+            result = [
+                sp.Add(*result[i : i + 1], *part[i : i + 1]) for i in range(max(len(result), len(part)))
+            ]
         elif len(result) + len(part) > 4:
             return None
         else:

@@ -28,7 +28,9 @@ def sample_points(
     names = list(dict.fromkeys([*symbols, *sorted_symbols(region.condition)]))
     generator = random.Random(seed)
     alternatives = sp.ordered(sp.Or.make_args(sp.to_dnf(region.condition)))
-    sources = [_points_of(list(sp.ordered(sp.And.make_args(c))), names, generator, spread) for c in alternatives]
+    sources = [
+        _points_of(list(sp.ordered(sp.And.make_args(c))), names, generator, spread) for c in alternatives
+    ]
     points: list[dict[Symbol, Expr]] = []
     for source in islice(cycle(sources), 4 * count * len(sources)):
         point = next(source, None) if len(points) < count else None

@@ -130,6 +130,8 @@ class Stabiliser:
                 sign = sp.Pow(sign, power, evaluate=False)
             return SignedLog(S.One if unsigned else sign, _times(power, log))
         if expr.is_Add and _is_exponential(expr):
+            if (fraction := _as_one_term(expr)) is not None:
+                return self.signed_log(fraction)
             return self._of_terms(with_small_tails(expr).args)
         if expr.is_Add and S.One in expr.args:
             rest = _plus(*(self.value(term) for term in expr.args if term is not S.One))
@@ -174,7 +176,9 @@ class Stabiliser:
             return SignedLog(sp.sign(expr), S.NegativeInfinity if expr.is_zero else sp.log(abs(expr)))
         if self._is_positive(expr):
             return SignedLog(S.One, sp.log(value, evaluate=False))
-        return SignedLog(sp.sign(value, evaluate=False), sp.log(sp.Abs(value, evaluate=False), evaluate=False))
+        return SignedLog(
+            sp.sign(value, evaluate=False), sp.log(sp.Abs(value, evaluate=False), evaluate=False)
+        )
 
     def _of_terms(self, terms: tuple[Expr, ...]) -> SignedLog:
         plain = [term for term in terms if not _is_exponential(term)]
@@ -201,6 +205,14 @@ def _is_exponential(expr: Basic) -> bool:
     if isinstance(expr, sp.Piecewise):
         return any(_is_exponential(value) for value, _ in expr.args)
     return isinstance(expr, _EXPONENTIAL)
+
+
+def _as_one_term(total: Expr) -> Expr | None:
+    """A difference such as 1 - 1/(1 + exp(u)), if it loses its cancelling terms over one denominator."""
+    number, term = total.as_coeff_Add()
+    below = sp.Mul(*(f.base for f in sp.Mul.make_args(term) if f.is_Pow and f.exp == -1 and f.base.is_Add))
+    above = number * below + term * below if below.is_Add else total
+    return None if above.is_Add else above / below
 
 
 def _through_gamma(expr: Expr) -> Expr:

@@ -27,7 +27,9 @@ _ACCEPTED = 100
 class Function:
     """A formula, or its logarithm, in double precision."""
 
-    def __init__(self, expr: Expr, symbols: Sequence[Symbol], region: Region, *, log: bool, careful: bool) -> None:
+    def __init__(
+        self, expr: Expr, symbols: Sequence[Symbol], region: Region, *, log: bool, careful: bool
+    ) -> None:
         self._expr, self._symbols, self._region = sp.sympify(expr, strict=True), tuple(symbols), region
         self._log, self._careful, self._depth = log, careful, depth(self._expr)
         if self._depth:
@@ -73,7 +75,9 @@ class Function:
         size = found.log + np.log(np.maximum(np.abs(found.log), 1)) if self._log else found.mass
         good = (found.error <= size + np.log(_ACCEPTED * tolerance)) | (found.error == -np.inf)
         good &= ~np.isnan(found.log)
-        return found.log + np.log(np.where(found.sign == 0, 1, found.sign)) if self._log else found.value, good
+        return found.log + np.log(
+            np.where(found.sign == 0, 1, found.sign)
+        ) if self._log else found.value, good
 
     def _mended(self, columns: list[Array]) -> Any:
         if not self._careful or self._depth > 1:
@@ -86,7 +90,10 @@ class Function:
     def _precisely(self, point: Sequence[float]) -> float:
         if np.isnan(point).any():
             return np.nan
-        at = {s: exact_number(mpmath.mp.make_mpf(mpmath.libmp.from_float(v)) if np.isfinite(v) else v) for s, v in zip(self._symbols, map(float, point), strict=True)}
+        at = {
+            s: exact_number(mpmath.mp.make_mpf(mpmath.libmp.from_float(v)) if np.isfinite(v) else v)
+            for s, v in zip(self._symbols, map(float, point), strict=True)
+        }
         try:
             value = evaluate(self._expr, at, 11 if self._depth else 17, self._region)
         except NumericalError:

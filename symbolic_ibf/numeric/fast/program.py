@@ -74,7 +74,9 @@ class Program:
         if isinstance(expr, sp.log) and isinstance(inner, sp.Abs) and isinstance(inner.args[0], TOTALS):
             return self._total(inner.args[0])[1]
         if isinstance(expr, sp.Piecewise):
-            return self._emit(choose, [self._slot(part) for case in expr.args for part in case.args], exact=True)
+            return self._emit(
+                choose, [self._slot(part) for case in expr.args for part in case.args], exact=True
+            )
         sources = [self._slot(argument) for argument in arguments_of(expr)]
         if expr.is_Pow and _is_sign(inner):
             return self._emit(power_of_sign, sources, exact=True)
@@ -95,7 +97,9 @@ class Program:
         # Neighbouring operations get unlike factors, so that their errors do not cancel.
         ulps = (-1) ** len(self._instructions) * (9 + len(self._instructions) ** 2 * 17 % 53)
         target = self._new()
-        self._instructions.append(_Instruction(target, operation, tuple(sources), 1 if exact else 1 + ulps * EPSILON))
+        self._instructions.append(
+            _Instruction(target, operation, tuple(sources), 1 if exact else 1 + ulps * EPSILON)
+        )
         return target
 
 

@@ -43,7 +43,9 @@ class _Intervals(NamedTuple):
         return _Intervals(np.tile(self.panel, 2), np.append(self.start, middle), np.append(middle, self.stop))
 
 
-def integrate(function: Integrand, edges: Array, tolerance: float, stake: Stake, *, steady: bool = True) -> Logs:
+def integrate(
+    function: Integrand, edges: Array, tolerance: float, stake: Stake, *, steady: bool = True
+) -> Logs:
     """An integral for each row of `edges`, which holds its two limits and then any landmarks."""
     low, high = edges[:, :2].min(axis=1), edges[:, :2].max(axis=1)
     panels = Panels.between(low, high, edges[:, 2:])
@@ -103,7 +105,9 @@ def _refine(
         intervals, before = _Intervals(*(part[again] for part in intervals)).halves(), own[again]
 
 
-def _apply_rule(function: Integrand, panels: Panels, intervals: _Intervals, level: Array) -> tuple[Logs, Array]:
+def _apply_rule(
+    function: Integrand, panels: Panels, intervals: _Intervals, level: Array
+) -> tuple[Logs, Array]:
     """The integrals, with the errors that their integrands bring; and the errors of the rule itself."""
     length = intervals.stop - intervals.start
     x, slope = panels.locate(intervals.start[:, None] + length[:, None] * _NODES)
@@ -129,5 +133,10 @@ def _apply_rule(function: Integrand, panels: Panels, intervals: _Intervals, leve
     if any(found.error.strides):
         brought = np.where(lost, -np.inf, found.error + slope).max(axis=1) + np.log(length / 2)
     empty = np.where(lost.sum(axis=1) > _DEGREE, np.nan, 0)
-    value = Logs(np.sign(sums[:, 0]), shift + np.log(np.abs(sums[:, 0])) + empty, brought, shift + np.log(sizes @ _WEIGHTS) + empty)
+    value = Logs(
+        np.sign(sums[:, 0]),
+        shift + np.log(np.abs(sums[:, 0])) + empty,
+        brought,
+        shift + np.log(sizes @ _WEIGHTS) + empty,
+    )
     return value, own

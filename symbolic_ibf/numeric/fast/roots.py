@@ -56,6 +56,9 @@ def _refine(function: Integrand, panels: Panels, a: Array, b: Array) -> Array:
         u = b[rows] + share * (a[rows] - b[rows])
         new = value(rows, u)
         crossed = np.sign(new) != np.sign(at_b[rows])
-        a[rows], at_a[rows] = np.where(crossed, b[rows], a[rows]), np.where(crossed, at_b[rows], at_a[rows] / 2)
+        a[rows], at_a[rows] = (
+            np.where(crossed, b[rows], a[rows]),
+            np.where(crossed, at_b[rows], at_a[rows] / 2),
+        )
         b[rows], at_b[rows] = u, new
     return b

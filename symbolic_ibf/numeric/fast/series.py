@@ -25,7 +25,10 @@ def add_up(term: Integrand, edges: Array, tolerance: float, stake: Stake, *, ste
     span = _SPAN if steady else _OSCILLATING_SPAN
     lengths = last - first + 1
     long = lengths > 2 * span
-    for end, side, number in ((first, 1, np.minimum(lengths, span)), (last, -1, np.minimum(lengths - span, span))):
+    for end, side, number in (
+        (first, 1, np.minimum(lengths, span)),
+        (last, -1, np.minimum(lengths - span, span)),
+    ):
         chosen = np.flatnonzero(np.isfinite(end) & (number > 0))
         if chosen.size:
             terms = _terms(term, row[chosen], end[chosen], side, number[chosen], long[chosen], steady)
@@ -49,7 +52,9 @@ def _ranges(edges: Array) -> tuple[Array, Array, Array]:
     return row, starts[row, column], starts[row, column + 1] - 1
 
 
-def _terms(term: Integrand, row: Array, end: Array, side: int, number: Array, long: Array, steady: bool) -> Logs:
+def _terms(
+    term: Integrand, row: Array, end: Array, side: int, number: Array, long: Array, steady: bool
+) -> Logs:
     steps = np.arange(number.max())
     found = term(row, end[:, None] + side * np.minimum(steps, number[:, None] - 1), None)
     wanted = steps < number[:, None]

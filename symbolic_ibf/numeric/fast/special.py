@@ -120,7 +120,9 @@ def _from_scipy() -> dict[type, Operation]:
         OwenT: special.owens_t,
         TricomiU: special.hyperu,
         sp.Ei: special.expi,
-        sp.expint: lambda n, z: np.where(n % 1 == 0, special.expn(np.floor(n), z), upper_gamma(1 - n, z) * z ** (n - 1)),
+        sp.expint: lambda n, z: np.where(
+            n % 1 == 0, special.expn(np.floor(n), z), upper_gamma(1 - n, z) * z ** (n - 1)
+        ),
         sp.lowergamma: lambda a, z: special.gammainc(a, z) * special.gamma(a),
         sp.uppergamma: upper_gamma,
         sp.betainc: lambda a, b, start, stop: incomplete_beta(a, b, start, stop) * special.beta(a, b),

@@ -52,11 +52,11 @@ def survey(function: Integrand, panels: Panels, tolerance: float, stake: Stake, 
     start = np.maximum(alive.argmax(axis=1) - 1, low)
     stop = np.minimum(_RUNGS - alive[:, ::-1].argmax(axis=1), high)
 
-    noise = np.exp(found.error - found.mass) + EPSILON * (np.abs(x) * np.cosh(u) / np.exp(slope) + np.abs(mass))
+    blur = EPSILON * np.abs(x) * np.cosh(u) / np.exp(slope)
     tails = []
     for end, inward in ((low, 1), (high, -1)):
         index = each[:, None], np.clip(end[:, None] + inward * np.arange(3), 0, _RUNGS - 1)
-        tails.append(_tail(u[index], found.take(index), noise[index], steady))
+        tails.append(_tail(u[index], found.take(index), blur[index], steady))
     whole = _whole_panel(found, np.abs(u) < _CORE, high - low >= 2, stray)
     finite = whole.log == -np.inf
     tails = [Logs(tail.sign, *(np.where(finite, part, -np.inf) for part in tail[1:])) for tail in tails]
@@ -85,14 +85,19 @@ def _whole_panel(found: Logs, core: Array, usable: Array, stray: Array) -> Logs:
     return Logs(sign, log, stray, log)
 
 
-def _tail(u: Array, found: Logs, noise: Array, steady: bool) -> Logs:
-    """The integral beyond the first of three points, as that of an exponential in t through them."""
+def _tail(u: Array, found: Logs, blur: Array, steady: bool) -> Logs:
+    """The integral beyond the first of three points, as that of an exponential in t through them.
+
+    `blur` is the relative error of their distances from the end.
+    """
+    noise = np.exp(found.error - found.mass) + blur + EPSILON * np.abs(found.mass)
     height = found.mass - np.log(np.cosh(u))
     steps = np.abs(np.diff(np.sinh(u), axis=1))
     outer, inner = (-np.diff(height, axis=1) / steps).T
     doubt = 1e-13 + 4 * (noise[:, 0] + noise[:, 1]) / steps[:, 0]
     falling = outer < -doubt
     holding = (outer >= inner - 0.05 * np.abs(inner) - 1e-3) & (doubt < 1e-3 * (1 + np.abs(outer)))
+    holding &= (outer > doubt) | (blur[:, 0] < 1e-10)
     diverges = ~falling & holding & np.isfinite(inner) & (found.sign[:, 0] == found.sign[:, 1]) & steady
     mass = np.where(falling, height[:, 0] - np.log(-outer), np.where(diverges, np.inf, -np.inf))
     change = np.fmin((2 * np.abs(outer - inner) + doubt) / np.abs(outer), 100) + (not steady)

@@ -261,7 +261,9 @@ class Compiler:
                     self.neglected = mpmath.ldexp(mass, 2 * SLACK_BITS - working)
                 return value._mpf_, magnitude(mass._mpf_) if mass else None
 
-            return despite_cancellation(compute, bits, lambda: _ZERO_BITS_OF_TOTALS + min(detail, 256), SLACK_BITS)
+            return despite_cancellation(
+                compute, bits, lambda: _ZERO_BITS_OF_TOTALS + min(detail, 256), SLACK_BITS
+            )
 
         return node
 

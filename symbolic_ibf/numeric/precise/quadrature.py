@@ -13,7 +13,7 @@ from symbolic_ibf.numeric.precise.values import SLACK_BITS, Mpf, OutOfRangeError
 Integrand = Callable[[Value, int], Mpf]
 
 _SURVEY_BITS = 30
-_OFF_CENTRE = 0.1372  # keeps the survey off round numbers, where a formula may be singular
+_OFF_CENTRE = 35 / 256  # keeps the survey off round numbers, where a formula may be singular
 _THOROUGH_REACH = 60
 _DIVERGENT_REACH = 200
 _RELIABLE_REACH = 1000
@@ -98,8 +98,32 @@ class _Rule:
         self._reach, self._thorough, self._steady = reach, thorough, steady
         self.tolerance = mpmath.ldexp(1, SLACK_BITS - bits)
         self._seen: dict[Mpf, Mpf] = {}
+        self._laws: dict[int, tuple[Mpf, Mpf] | None] = {}
 
     def _at(self, t: Mpf, bits: int) -> Mpf:
+        end = self._panel.low if t < 0 else self._panel.high
+        edge = _RELIABLE_REACH + self._bits + self._reach
+        if abs(t) > 3 * edge and end and end.at(bits)[1]:
+            law = self._power_law(edge if t > 0 else -edge)
+            if law:
+                with mpmath.extraprec(mpmath.mag(t)):
+                    return law[0] * mpmath.exp(law[1] * (abs(t) - edge))
+        return self._computed(t, bits)
+
+    def _power_law(self, edge: int) -> tuple[Mpf, Mpf] | None:
+        """The value there and the rate in t, if beyond it the integrand is a power of the distance.
+
+        Telling x from an end other than 0 takes |t| bits, and (1 - x)^(-0.99999999) has mass at t = 10^9.
+        """
+        if edge not in self._laws:
+            bits = 2 * self._bits + self._reach
+            with mpmath.workprec(bits):
+                a, b, c = (self._computed(mpmath.mpf(edge * i), bits) for i in (1, 2, 3))
+                straight = a * b > 0 and abs(a * c / b**2 - 1) < mpmath.ldexp(1, 2 * SLACK_BITS - bits)
+                self._laws[edge] = (a, mpmath.log(b / a) / abs(edge)) if straight else None
+        return self._laws[edge]
+
+    def _computed(self, t: Mpf, bits: int) -> Mpf:
         x, slope = self._panel.locate(t)
         return self._function(x, bits) * slope
 
@@ -144,7 +168,7 @@ class _Rule:
                     break
                 raise
             sizes.append(abs(value))
-            dead = sizes[-1] <= sizes[-2] and sizes[-1] * abs(t) <= self._negligible(beside)
+            dead = sizes[-1] <= 0.999 * sizes[-2] and sizes[-1] * abs(t) <= self._negligible(beside)
             searching = self._thorough or not self._negligible(beside)
             if dead and not (searching and abs(t) < _THOROUGH_REACH):
                 return

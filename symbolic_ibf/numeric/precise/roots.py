@@ -52,7 +52,9 @@ def sign_changes(function: Integrand, low: Value, high: Value, bits: int) -> lis
     """All that a search of the range shows."""
     with mpmath.workprec(bits):
         low, high = sorted((low, high), key=lambda end: number(end, bits))
-        return [x for panel in panels_between(low, high, [], bits) for x in _changes_in(function, panel, bits)]
+        return [
+            x for panel in panels_between(low, high, [], bits) for x in _changes_in(function, panel, bits)
+        ]
 
 
 def _changes_in(function: Integrand, panel: Panel, bits: int) -> Iterator[Value]:

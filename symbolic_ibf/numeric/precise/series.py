@@ -17,7 +17,7 @@ from symbolic_ibf.numeric.precise.quadrature import Integrand, integrate
 from symbolic_ibf.numeric.precise.values import SLACK_BITS, Mpf, Value, exactly
 
 _MOST_PLAIN_TERMS = 3000
-_MOST_OSCILLATING_TERMS = 40_000
+_MOST_OSCILLATING_TERMS = 20_000
 
 
 def add_up(
@@ -40,10 +40,12 @@ def add_up(
             cuts.add(mpmath.mpf(0))
         value = mass = mpmath.mpf(0)
         for start, stop in pairwise([first, *sorted(cut for cut in cuts if first < cut <= last), last + 1]):
-            if stop - start <= (_MOST_PLAIN_TERMS if steady else _MOST_OSCILLATING_TERMS):
-                part, size = _added([term(exactly(start + i), bits) for i in range(int(stop - start))])
-            elif steady:
+            long = stop - start > _MOST_PLAIN_TERMS
+            # A power of a negative number alternates, and has no value between the integers.
+            if long and steady and not mpmath.isnan(term(exactly(min(start, stop - 2, key=abs) + 0.5), bits)):
                 part, size = _smooth(term, start, stop - 1, bits, detail, thorough)
+            elif stop - start <= _MOST_OSCILLATING_TERMS:
+                part, size = _added([term(exactly(start + i), bits) for i in range(int(stop - start))])
             else:
                 part, size = _oscillating(term, start, stop - 1, bits)
             value, mass = value + part, mass + size
@@ -60,12 +62,16 @@ def _step(distance: Mpf, span: int, bits: int) -> Mpf:
     return 1 if distance >= span else 0 if 3 * distance <= span else Phi.mp(z)
 
 
-def _smooth(term: Integrand, first: Mpf, last: Mpf, bits: int, detail: int, thorough: bool) -> tuple[Mpf, Mpf]:
+def _smooth(
+    term: Integrand, first: Mpf, last: Mpf, bits: int, detail: int, thorough: bool
+) -> tuple[Mpf, Mpf]:
     span = bits
     sides = [(end, side) for end, side in ((first, 1), (last, -1)) if mpmath.isfinite(end)]
     with mpmath.workprec(bits):
         weights = [1 - _step(mpmath.mpf(i), span, bits) for i in range(span)]
-    head, mass = _added([term(exactly(end + side * i), bits) * w for end, side in sides for i, w in enumerate(weights)])
+    head, mass = _added(
+        [term(exactly(end + side * i), bits) * w for end, side in sides for i, w in enumerate(weights)]
+    )
     if not mpmath.isfinite(head):
         return head, mass
 
@@ -86,13 +92,17 @@ def _oscillating(term: Integrand, first: Mpf, last: Mpf, bits: int) -> tuple[Mpf
     previous, span = mpmath.nan, 2 * bits
     while span < _MOST_OSCILLATING_TERMS:
         terms += [term(exactly(end + side * i), bits) for i in range(len(terms), span)]
-        value, mass = _added([t * (1 - _step(mpmath.mpf(i), span, bits)) for i, t in enumerate(terms)])
+        value, mass = _added(terms)
         if not mpmath.isfinite(value):
             return value, mass
         tolerance = mpmath.ldexp(mass, SLACK_BITS - bits)
         late, early = (max(map(abs, part)) for part in (terms[span // 2 :], terms[span // 4 : span // 2]))
-        dying = late <= tolerance or (late < 0.9 * early and mpmath.isinf(last - first))
-        if dying and abs(value - previous) <= tolerance:
+        if late <= tolerance / span and late <= early:
             return value, mass
-        previous, span = value, 2 * span
+        if late < 0.9 * early and mpmath.isinf(last - first):
+            value = sum(t * (1 - _step(mpmath.mpf(i), span, bits)) for i, t in enumerate(terms))
+            if abs(value - previous) <= tolerance:
+                return value, mass
+            previous = value
+        span *= 2
     raise NumericalError("the series did not converge")

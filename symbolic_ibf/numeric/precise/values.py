@@ -52,7 +52,10 @@ def is_finite(raw: Raw) -> bool:
 
 
 def despite_cancellation(
-    compute: Callable[[int], tuple[Raw, int | None]], bits: int, depth_of_zero: Callable[[], int], noise: int = 0
+    compute: Callable[[int], tuple[Raw, int | None]],
+    bits: int,
+    depth_of_zero: Callable[[], int],
+    noise: int = 0,
 ) -> Raw:
     """Repeat `compute`, which gives a value and the magnitude of what was cancelled, until enough is left.
 
