@@ -1,0 +1,26 @@
+"""A problem bound to data, and maximum likelihood fits of its models."""
+
+from symbolic_ibf.fitting.binding import BoundProblem, bind
+from symbolic_ibf.fitting.estimators import Average, Estimators, closed_estimators
+from symbolic_ibf.fitting.fits import Fit, fit
+from symbolic_ibf.fitting.irregularity import Irregularity, Kind, roughness
+from symbolic_ibf.fitting.likelihood import Likelihood, Matrix
+from symbolic_ibf.fitting.predictors import Predictor, ReducedModel, reduce_model
+
+__all__ = [
+    "Average",
+    "BoundProblem",
+    "Estimators",
+    "Fit",
+    "Irregularity",
+    "Kind",
+    "Likelihood",
+    "Matrix",
+    "Predictor",
+    "ReducedModel",
+    "bind",
+    "closed_estimators",
+    "fit",
+    "reduce_model",
+    "roughness",
+]

@@ -1,0 +1,156 @@
+"""Why a likelihood has no regular maximum, in plain words."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+import sympy as sp
+from sympy import Symbol
+
+from symbolic_ibf.fitting.likelihood import Likelihood, Matrix
+from symbolic_ibf.fitting.search import SINGULAR
+from symbolic_ibf.fitting.space import NEAR, Space
+from symbolic_ibf.models import Hypothesis
+from symbolic_ibf.tables import Vector
+
+_KINKS = (sp.Abs, sp.sign, sp.Min, sp.Max, sp.floor, sp.ceiling)
+_FAR_OUT = 10  # a predictor this large has saturated a link function
+_EXACT_FIT = 1e-11  # standard error over estimate
+
+
+class Kind(StrEnum):
+    NON_SMOOTH = "non-smooth"
+    BOUNDARY = "boundary"
+    SINGULAR = "singular"
+    SEPARATION = "separation"
+    UNBOUNDED = "unbounded"
+    NOT_FOUND = "not found"
+
+    @property
+    def has_maximum(self) -> bool:
+        return self in (Kind.NON_SMOOTH, Kind.BOUNDARY, Kind.SINGULAR)
+
+
+@dataclass(frozen=True)
+class Irregularity:
+    kind: Kind
+    message: str
+    """A clause without a full stop."""
+
+
+def roughness(model: Hypothesis) -> Irregularity | None:
+    """What keeps the log density from being twice differentiable in the parameters, whatever the data."""
+    if model.support_moves:
+        moving = _named(p for p in model.parameters if model.support.condition.has(p))
+        return Irregularity(Kind.NON_SMOOTH, f"the model is not smooth, as its support moves with {moving}")
+    kinked = set().union(*(kink.free_symbols for kink in kinks(model))) & set(model.parameters)
+    if kinked:
+        names = _named(p for p in model.parameters if p in kinked)
+        return Irregularity(
+            Kind.NON_SMOOTH, f"the model is not smooth, as its log density has a kink or a jump in {names}"
+        )
+    return None
+
+
+def kinks(model: Hypothesis) -> list[sp.Basic]:
+    """The places at which the density changes formula, if they depend on the parameters."""
+    density, facts = model.density, model.facts
+    found = [
+        f for f in density.atoms(*_KINKS) if not (isinstance(f, sp.Abs) and facts.holds(sp.Ne(f.args[0], 0)))
+    ]
+    found += [piece.cond for cases in density.atoms(sp.Piecewise) for piece in cases.args]
+    return [kink for kink in found if not kink.free_symbols.isdisjoint(model.parameters)]
+
+
+def diagnose(likelihood: Likelihood, space: Space, start: Vector, end: Vector) -> Irregularity:
+    """Explain a climb that ended at no peak."""
+    parameters = likelihood.model.parameters
+    gradient, information = likelihood.derivatives(end)
+    if is_unbounded(likelihood, space, end) or _is_exact_fit(end, information):
+        return UNBOUNDED
+    tied = _undetermined(_design_information(likelihood), parameters)
+    if tied:
+        return _singular(tied, "their covariates are collinear or all zero, or there are too few rows")
+    if edge := space.at_edge(end):
+        return Irregularity(
+            Kind.BOUNDARY, f"the maximum lies on the boundary of the parameter space, in {_named(edge)}"
+        )
+    with np.errstate(all="ignore"):
+        is_level = np.nan_to_num(gradient**2 / np.abs(np.diag(information))).max() < 1e-6
+    if is_level and (tied := _undetermined(information, parameters)) and _is_unidentified(likelihood, start):
+        return _singular(tied, "other values give the same likelihood")
+    if max(np.abs(p).max() for block in likelihood.blocks(end) for p in block.predictors) > _FAR_OUT:
+        cause = "under separation, when the covariates predict some of the outcomes exactly"
+        return Irregularity(
+            Kind.SEPARATION,
+            "the likelihood has no maximum, but keeps rising as parameters grow without limit"
+            + (
+                f"; this happens {cause}" if likelihood.model.covariates and likelihood.model.discrete else ""
+            ),
+        )
+    if is_level:
+        return _singular(tied or list(parameters), "the log-likelihood is flat at its maximum")
+    return NOT_FOUND
+
+
+UNBOUNDED = Irregularity(
+    Kind.UNBOUNDED,
+    "the likelihood is unbounded towards the boundary of the parameter space, "
+    "as when the model fits the data exactly",
+)
+NOT_FOUND = Irregularity(Kind.NOT_FOUND, "the search for the maximum of the likelihood did not converge")
+
+
+def is_unbounded(likelihood: Likelihood, space: Space, end: Vector) -> bool:
+    """Whether the log-likelihood still climbs as steeply as a logarithm right next to a bound."""
+    height = likelihood.value(end)
+    gaps = np.where(end - space.low < space.high - end, end - space.low, end - space.high)
+    for j in np.flatnonzero(np.abs(gaps) < NEAR):
+        back = end.copy()
+        back[j] += 10 * gaps[j]
+        if 0.1 < height - likelihood.value(back) < np.inf:
+            return True
+    return height == np.inf
+
+
+def _is_exact_fit(end: Vector, information: Matrix) -> bool:
+    with np.errstate(all="ignore"):
+        return bool((np.diag(information) * end**2 > _EXACT_FIT**-2).any())
+
+
+def _design_information(likelihood: Likelihood) -> Matrix:
+    total = np.zeros((likelihood.size, likelihood.size))
+    for indices, design in zip(likelihood.indices, likelihood.designs, strict=True):
+        total[np.ix_(indices, indices)] += design @ design.T
+    return total
+
+
+def _is_unidentified(likelihood: Likelihood, theta: Vector) -> bool:
+    """Whether the rows' scores are linearly dependent away from the maximum as well."""
+    scores = likelihood.reduced.scores
+    products = {(j, k): scores[j] * scores[k] for j, k in likelihood.reduced.curvatures}
+    with np.errstate(all="ignore"):
+        total = sum(likelihood.total(block, products) for block in likelihood.blocks(theta))
+    return bool(_undetermined(np.asarray(total), likelihood.model.parameters))
+
+
+def _undetermined(information: Matrix, parameters: tuple[Symbol, ...]) -> list[Symbol]:
+    """The parameters that take part in a direction without information."""
+    if not np.isfinite(information).all():
+        return []
+    diagonal = np.abs(np.diag(information))
+    scale = np.where(diagonal > 0, diagonal, 1) ** -0.5
+    values, vectors = np.linalg.eigh(information * scale * scale[:, None])
+    shares = np.abs(vectors[:, np.abs(values) <= 100 * SINGULAR]).max(axis=1, initial=0)
+    return [parameter for parameter, share in zip(parameters, shares, strict=True) if share > 1e-3]
+
+
+def _singular(tied: list[Symbol], reason: str) -> Irregularity:
+    return Irregularity(
+        Kind.SINGULAR, f"the information is singular, so the data do not determine {_named(tied)}: {reason}"
+    )
+
+
+def _named(symbols: Iterable[Symbol]) -> str:
+    return ", ".join(symbol.name for symbol in symbols)

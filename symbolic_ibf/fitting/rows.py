@@ -1,0 +1,23 @@
+"""Formulas and conditions evaluated in every row of a table."""
+
+import numpy as np
+import sympy as sp
+from numpy.typing import NDArray
+from sympy import Basic, Expr
+
+from symbolic_ibf.core.symbols import sorted_symbols
+from symbolic_ibf.numeric import vectorise
+from symbolic_ibf.tables import Table, Vector
+
+
+def in_rows(expr: Expr, table: Table) -> Vector:
+    """The formula's symbols must all be columns."""
+    if expr.is_Symbol:
+        return table.columns[expr.name]
+    symbols = sorted_symbols(expr)
+    values = vectorise(expr, symbols, careful=False)(*(table.columns[s.name] for s in symbols))
+    return np.broadcast_to(np.asarray(values, dtype=float), table.n)
+
+
+def holds_in_rows(condition: Basic, table: Table) -> NDArray[np.bool_]:
+    return in_rows(sp.Piecewise((1, condition), (0, True)), table) == 1

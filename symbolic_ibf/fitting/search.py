@@ -1,0 +1,187 @@
+"""Climbing the likelihood from a starting value."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from symbolic_ibf.fitting.likelihood import Likelihood, Matrix
+from symbolic_ibf.fitting.space import Space
+from symbolic_ibf.tables import Vector
+
+SINGULAR = 1e-11  # the least eigenvalue of an information matrix scaled to a unit diagonal
+
+_NEWTON_STEPS = 12
+_ROUNDS = 4
+_PROBE = 0.01  # standard errors
+_RESOLUTION = 1e-12
+
+
+@dataclass(frozen=True)
+class Peak:
+    """An interior maximum around which the log-likelihood is quadratic."""
+
+    theta: Vector
+    information: Matrix
+
+
+def standardiser(information: Matrix) -> Matrix | None:
+    """A matrix whose columns are steps of one standard error, or None unless it is positive definite."""
+    if not (np.isfinite(information).all() and (np.diag(information) > 0).all()):
+        return None
+    scale = np.diag(information) ** -0.5
+    values, vectors = np.linalg.eigh(information * scale * scale[:, None])
+    return scale[:, None] * vectors / np.sqrt(values) if values.min(initial=1) > SINGULAR else None
+
+
+def polish(likelihood: Likelihood, space: Space, theta: Vector) -> Peak | None:
+    """Newton's method from close by, to the precision of doubles."""
+    previous = np.inf
+    for _ in range(_NEWTON_STEPS):
+        gradient, information = likelihood.derivatives(theta)
+        steps = standardiser(information)
+        if steps is None or not np.isfinite(gradient).all():
+            return None
+        distance = float(np.linalg.norm(gradient @ steps))  # to the maximum, in standard errors
+        theta = theta + steps @ (gradient @ steps)
+        if not space.contains(theta):
+            return None
+        if distance <= 1e-11 * likelihood.table.n or previous / 2 < distance < 1e-3:
+            return Peak(theta, information) if _is_quadratic(likelihood, theta, steps) else None
+        previous = distance
+    return None
+
+
+def _is_quadratic(likelihood: Likelihood, theta: Vector, steps: Matrix) -> bool:
+    """False on a plateau, as under separation, where the slope vanishes without there being a maximum."""
+    if (np.abs(steps).max(axis=1, initial=0) < _RESOLUTION * np.abs(theta)).any():
+        return False
+    step = _PROBE * steps @ np.cos(np.arange(len(theta)))
+    expected = _PROBE**2 * np.sum(np.cos(np.arange(len(theta))) ** 2)
+    slopes = [-side * step @ likelihood.gradient(theta + side * step) for side in (1, -1)]
+    return all(expected / 2 <= slope <= 2 * expected for slope in slopes)
+
+
+def climb(likelihood: Likelihood, space: Space, theta: Vector) -> Peak | Vector:
+    """A peak, or else the highest point reached."""
+    for _ in range(_ROUNDS):
+        before = likelihood.value(theta)
+        theta = _Objective(likelihood, space, theta).by_trust_region()
+        if peak := _no_lower(likelihood, polish(likelihood, space, theta), theta):
+            return peak
+        if space.is_bounded:
+            theta = _Objective(likelihood, space, theta).along_edges()
+        if not likelihood.value(theta) - before > 1e-10:
+            break
+    return _no_lower(likelihood, polish(likelihood, space, theta), theta) or theta
+
+
+def _no_lower(likelihood: Likelihood, peak: Peak | None, theta: Vector) -> Peak | None:
+    return peak if peak and likelihood.value(peak.theta) > likelihood.value(theta) - 1e-3 else None
+
+
+def climb_over_kinks(likelihood: Likelihood, space: Space, theta: Vector) -> Vector:
+    """A simplex collapses at a kink, so it is started afresh until that gains nothing."""
+    for _ in range(5 * _ROUNDS):
+        before = likelihood.value(theta)
+        theta = _Objective(likelihood, space, theta).by_simplex()
+        if not likelihood.value(theta) - before > 1e-12:
+            break
+    return theta
+
+
+class _Objective:
+    """Minus the log-likelihood, for SciPy's minimisers, in coordinates of comparable size around a start."""
+
+    def __init__(self, likelihood: Likelihood, space: Space, start: Vector) -> None:
+        self.likelihood, self.space, self.start = likelihood, space, start
+        self.steps = np.eye(len(start))
+        self._last: tuple[bytes, Vector, Matrix] | None = None
+
+    def by_trust_region(self) -> Vector:
+        information = self.likelihood.derivatives(self.start)[1]
+        steps = standardiser(information)
+        self.steps = np.diag(self._scales(information)) if steps is None else steps
+        options = {"gtol": 1e-6, "maxiter": 100, "max_trust_radius": 1e12}
+        return self._minimise(
+            self._fenced,
+            method="trust-exact",
+            jac=lambda z: self._derivatives(z)[0],
+            hess=lambda z: self._derivatives(z)[1],
+            options=options,
+        )
+
+    def along_edges(self) -> Vector:
+        scales = self._scales(self.likelihood.derivatives(self.start)[1])
+        self.steps = np.diag(scales)
+        constraints = {"type": "ineq", "fun": lambda z: self.space.margins(self._point(z)) - 1e-12}
+        return self._minimise(
+            lambda z: -self.likelihood.value(self._clipped(z)),
+            method="SLSQP",
+            jac=lambda z: -self.likelihood.gradient(self._clipped(z)) * scales,
+            bounds=self._bounds(scales),
+            constraints=[constraints] if self.space.margins(self.start).size else [],
+            options={"ftol": 1e-15, "maxiter": 100},
+        )
+
+    def by_simplex(self) -> Vector:
+        size = len(self.start)
+        scales = np.maximum(np.abs(self.start), 1e-3 * np.std(self.likelihood.table.observed) or 1e-3) / 10
+        self.steps = np.diag(scales)
+        simplex = np.vstack([np.zeros(size), np.diag(np.where(self.start + scales < self.space.high, 1, -1))])
+        return self._minimise(
+            lambda z: self._fenced(z, clip=True),
+            method="Nelder-Mead",
+            options={"initial_simplex": simplex, "xatol": 1e-12, "fatol": 1e-13, "maxfev": 500 * size},
+        )
+
+    def _minimise(self, objective: Any, **settings: Any) -> Vector:
+        """The minimiser's last point, unless it failed to improve on the start."""
+        from scipy.optimize import minimize
+
+        with np.errstate(all="ignore"), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            try:
+                end = self._clipped(minimize(objective, np.zeros(len(self.start)), **settings).x)
+            except (ValueError, np.linalg.LinAlgError):  # overflow within SciPy, far out on a plateau
+                return self.start
+        improved = self.space.contains(end) and self.likelihood.value(end) >= self.likelihood.value(
+            self.start
+        )
+        return end if improved else self.start
+
+    def _scales(self, information: Matrix) -> Vector:
+        with np.errstate(all="ignore"):
+            scales = np.abs(np.diag(information)) ** -0.5
+        return np.fmin(np.where(scales > 0, scales, np.inf), 1e3 * (1 + np.abs(self.start)))
+
+    def _bounds(self, scales: Vector) -> list[tuple[float, float]]:
+        low, high = (self.space.low - self.start) / scales, (self.space.high - self.start) / scales
+        return list(zip(low, high, strict=True))
+
+    def _point(self, z: Vector) -> Vector:
+        return self.start + self.steps @ z
+
+    def _clipped(self, z: Vector) -> Vector:
+        """Just inside the bounds, on which a formula such as 0*log(0) may be undefined."""
+        low, high = self.space.low, self.space.high
+        inner = (
+            np.where(low == 0, 1e-100, np.nextafter(low, high)),
+            np.where(high == 0, -1e-100, np.nextafter(high, low)),
+        )
+        return np.clip(self._point(z), *inner)
+
+    def _fenced(self, z: Vector, *, clip: bool = False) -> float:
+        theta = self._clipped(z) if clip else self._point(z)
+        return -self.likelihood.value(theta) if self.space.contains(theta) else np.inf
+
+    def _derivatives(self, z: Vector) -> tuple[Vector, Matrix]:
+        if self._last is None or self._last[0] != z.tobytes():
+            gradient, information = self.likelihood.derivatives(self._point(z))
+            gradient, information = -gradient @ self.steps, self.steps.T @ information @ self.steps
+            if not (np.isfinite(gradient).all() and np.isfinite(information).all()):
+                # SciPy asks for these even at a trial point that it goes on to reject.
+                gradient, information = np.zeros(len(z)), np.eye(len(z))
+            self._last = z.tobytes(), gradient, information
+        return self._last[1:]

@@ -1,0 +1,83 @@
+"""The parameter values that a model allows, given the data."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from sympy import Basic, Expr, Symbol
+
+from symbolic_ibf.core.facts import Facts
+from symbolic_ibf.fitting.rows import in_rows
+from symbolic_ibf.models import Hypothesis
+from symbolic_ibf.numeric import vectorise
+from symbolic_ibf.tables import Table, Vector
+
+NEAR = 1e-8
+
+
+class Space:
+    """One cell of the closed parameter space: bounds on single parameters, and margins that must be >= 0."""
+
+    def __init__(self, model: Hypothesis, conditions: Sequence[Basic], table: Table) -> None:
+        self.parameters, self.table = model.parameters, table
+        self.low, self.high = np.full(len(self.parameters), -np.inf), np.full(len(self.parameters), np.inf)
+        self._margins: list[tuple[list[Symbol], Callable[..., Any]]] = []
+        self._row_symbols = model.observation, *model.covariates
+        for condition in conditions:
+            involved = [p for p in self.parameters if condition.has(p)]
+            if involved and not isinstance(condition, sp.Ne) and not Facts().holds(condition):
+                self._add(_margin(condition), involved)
+
+    @property
+    def is_bounded(self) -> bool:
+        """Whether it has any edge."""
+        return bool(self._margins or np.isfinite([self.low, self.high]).any())
+
+    def margins(self, theta: Vector) -> Vector:
+        """For each condition that is no plain bound, its least margin over the rows."""
+        with np.errstate(all="ignore"):
+            columns = [self.table.columns[symbol.name] for symbol in self._row_symbols]
+            return np.array([np.min(margin(*theta, *columns)) for _, margin in self._margins])
+
+    def contains(self, theta: Vector) -> bool:
+        within = np.all((self.low <= theta) & (theta <= self.high))
+        return bool(within and (not self._margins or np.all(self.margins(theta) >= 0)))
+
+    def at_edge(self, theta: Vector) -> list[Symbol]:
+        """The parameters of the conditions that the point barely meets."""
+        gaps = np.minimum(theta - self.low, self.high - theta)
+        edge = {
+            p for p, gap, t in zip(self.parameters, gaps, theta, strict=True) if gap <= NEAR * (1 + abs(t))
+        }
+        for (involved, _), margin in zip(self._margins, self.margins(theta), strict=True):
+            edge |= set(involved) if margin <= NEAR else set()
+        return [parameter for parameter in self.parameters if parameter in edge]
+
+    def _add(self, margin: Expr, involved: list[Symbol]) -> None:
+        slope = margin.diff(involved[0]) if len(involved) == 1 and not margin.has(sp.Piecewise) else sp.nan
+        if not slope.is_Rational:
+            self._margins.append(
+                (involved, vectorise(margin, [*self.parameters, *self._row_symbols], careful=False))
+            )
+            return
+        index = self.parameters.index(involved[0])
+        bounds = in_rows(-margin.xreplace({involved[0]: 0}) / slope, self.table)
+        if slope > 0:
+            self.low[index] = max(self.low[index], bounds.max())
+        else:
+            self.high[index] = min(self.high[index], bounds.min())
+
+
+def spaces(model: Hypothesis, table: Table) -> list[Space]:
+    """A space for each cell of the model's, within which every row lies in the support."""
+    support = sp.ordered(sp.And.make_args(model.support.condition))
+    rows = sp.ordered(sp.And.make_args(model.rows.condition))
+    shared = [*support, *rows]
+    return [Space(model, [*cell, *shared], table) for cell in model.space.cells]
+
+
+def _margin(condition: Basic) -> Expr:
+    if hasattr(condition, "gts"):
+        return condition.gts - condition.lts
+    return sp.Piecewise((1, condition), (-1, True))
