@@ -7,6 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from symbolic_ibf.api.comparison import Comparison as Comparison
+    from symbolic_ibf.api.comparison import compare as compare
     from symbolic_ibf.api.derivation import Derivation as Derivation
     from symbolic_ibf.api.derivation import derive as derive
     from symbolic_ibf.api.derivation import derive_quantity as derive_quantity
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
     from symbolic_ibf.models import load as load
 
 _HOMES = {
+    "Comparison": "api.comparison",
+    "compare": "api.comparison",
     "Derivation": "api.derivation",
     "derive": "api.derivation",
     "derive_quantity": "api.derivation",

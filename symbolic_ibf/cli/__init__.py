@@ -6,6 +6,7 @@ import sys
 
 import typer
 
+from symbolic_ibf.cli.compare import compare
 from symbolic_ibf.cli.derive import derive, evaluate, project
 from symbolic_ibf.cli.examples import examples
 
@@ -21,6 +22,7 @@ app = typer.Typer(
 app.command()(derive)
 app.command("eval")(evaluate)
 app.command()(project)
+app.command()(compare)
 app.command()(examples)
 
 

@@ -1,0 +1,240 @@
+"""The mean, geometric mean and median of B01 over training samples, with their errors, in flat memory."""
+
+import logging
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from math import comb, exp, inf, log, prod, sqrt
+
+import numpy as np
+
+from symbolic_ibf.evidence.ranks import CAPACITY, Window
+from symbolic_ibf.evidence.subsets import Block, all_subsets, random_subsets
+from symbolic_ibf.marginals.arrays import Array
+
+_log = logging.getLogger(__name__)
+
+LogMarginals = Callable[[Block], tuple[Array, Array]]
+"""log m0 and log m1 of each set of rows: infinite if it is no training sample, nan if that is not known."""
+
+_PILOT_SIZE = 2**18
+_BINS = 60
+_MOST_UNDECIDED = 0.02
+
+
+@dataclass(frozen=True)
+class Budget:
+    """All training samples are taken if there are at most `most`, and otherwise `draws` at random."""
+
+    most: int
+    draws: int
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Correction:
+    """An average of B01, and its errors, on the scale of logarithms."""
+
+    log: float
+    standard_error: float | None = None
+    monte_carlo_error: float | None = None
+
+
+@dataclass(frozen=True)
+class Histogram:
+    edges: tuple[float, ...]
+    shares: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class TrainingAverages:
+    size: int
+    total: int
+    examined: int
+    left_out: int
+    """Those with an infinite or zero marginal."""
+    undecided: int
+    """Those with a marginal that could not be computed."""
+    seed: int | None
+    """That of the selection; None if all were examined."""
+    corrections: dict[str, Correction]
+    """By the name of the average; empty if no sample could be used."""
+    largest_share: float = 0.0
+    """The part of the sum of B01 that comes from one training sample."""
+    spread: Histogram | None = None
+    """Of log B01; from a random part of the samples if they are very many."""
+
+    @property
+    def used(self) -> int:
+        return self.examined - self.left_out - self.undecided
+
+    @property
+    def is_selection(self) -> bool:
+        return self.seed is not None
+
+    @property
+    def log_total(self) -> float:
+        return log(self.total)
+
+    @property
+    def is_reliable(self) -> bool:
+        """Whether too few samples are undecided to have biased the averages much."""
+        return self.undecided <= _MOST_UNDECIDED * self.used
+
+
+def average_over_subsets(marginals: LogMarginals, n: int, k: int, budget: Budget) -> TrainingAverages:
+    total = comb(n, k)
+    is_selection = total > budget.most
+    examined, seed = (budget.draws, budget.seed) if is_selection else (total, None)
+
+    def blocks() -> Iterator[Block]:
+        return random_subsets(n, k, examined, budget.seed) if is_selection else all_subsets(n, k)
+
+    pilot = np.empty(0)
+    if examined > CAPACITY:
+        drawn = random_subsets(n, k, _PILOT_SIZE, budget.seed + 1)
+        pilot = np.concatenate([_log_factors(marginals, block)[0].ravel() for block in drawn])
+        pilot = pilot[~np.isnan(pilot)]
+    window, tally = Window.around(pilot, 0.5, 0.5), _Tally(n, with_squares=is_selection)
+    for block in _with_progress(blocks(), examined):
+        values, unusable, undecided = _log_factors(marginals, block)
+        window.add(values)
+        tally.add(block, values, unusable, undecided)
+    counts = k, total, examined, tally.unusable - tally.undecided, tally.undecided, seed
+    if not tally.used:
+        return TrainingAverages(*counts, corrections={})
+
+    spread = _histogram(pilot if pilot.size else window.kept)
+    ranks = _median_ranks(tally.used, is_selection)
+    while isinstance(found := window.select(ranks), Window):
+        window = found
+        for block in blocks():
+            window.add(_log_factors(marginals, block)[0])
+    median = Correction(
+        float(np.logaddexp(found[0], found[1])) - log(2),
+        monte_carlo_error=(found[3] - found[2]) / 2 if is_selection else None,
+    )
+    corrections = {"arithmetic": tally.arithmetic(k), "geometric": tally.geometric(k), "median": median}
+    return TrainingAverages(*counts, corrections, 1 / tally.factors.total, spread)
+
+
+def _with_progress(blocks: Iterator[Block], count: int) -> Iterator[Block]:
+    done = 0
+    for block in blocks:
+        _log.info("averaging over %d training samples: %d%%", count, 100 * done // count)
+        done += prod(block.shape)
+        yield block
+
+
+def _log_factors(marginals: LogMarginals, block: Block) -> tuple[Array, int, int]:
+    """log B01, with nan for the sets that cannot be used; their number; how many of them are undecided."""
+    log_m0, log_m1 = marginals(block)
+    with np.errstate(invalid="ignore"):
+        values = np.subtract(log_m0, log_m1, out=np.empty(block.shape))
+    finite = np.isfinite(values)
+    unusable = values.size - int(np.count_nonzero(finite))
+    if not unusable:
+        return values, 0, 0
+    values[~finite] = np.nan
+    infinite = np.broadcast_to(np.isinf(log_m0) | np.isinf(log_m1), block.shape)
+    return values, unusable, unusable - int(np.count_nonzero(infinite))
+
+
+def _median_ranks(count: int, is_selection: bool) -> list[int]:
+    """The two middle ranks and, for a selection, those one standard error to either side."""
+    middle = [(count - 1) // 2, count // 2]
+    reach = round(sqrt(count) / 2)
+    return [*middle, max(middle[0] - reach, 0), min(middle[1] + reach, count - 1)] if is_selection else middle
+
+
+def _histogram(values: Array) -> Histogram:
+    low, high = np.quantile(values, [0.0005, 0.9995], method="nearest")
+    if high - low < 1e-9 * (1 + abs(low)):
+        low, high = low - 0.5, high + 0.5
+    counts, edges = np.histogram(values, min(_BINS, 5 + 2 * int(sqrt(values.size))), (low, high))
+    return Histogram(tuple(edges.tolist()), tuple((counts / values.size).tolist()))
+
+
+class _Sums:
+    """The sum of a quantity over all sets, and for each row over the sets that hold it."""
+
+    def __init__(self, n: int, with_squares: bool = False) -> None:
+        self.total = 0.0
+        self.squares = 0.0 if with_squares else None
+        self.by_row = np.zeros(n)
+
+    def add(self, block: Block, values: Array) -> None:
+        across, down = np.einsum("ij->i", values), np.einsum("ij->j", values)
+        self.add_margins(block, across, down)
+        if self.squares is not None:
+            self.squares += float(np.einsum("ij,ij", values, values))
+
+    def add_margins(self, block: Block, across: Array, down: Array) -> None:
+        self.total += float(across.sum())
+        for rows in block.left:
+            np.add.at(self.by_row, rows, across)
+        for rows in block.right:
+            np.add.at(self.by_row, rows, down)
+
+    def rescale(self, factor: float) -> None:
+        self.total *= factor
+        self.by_row *= factor
+        if self.squares is not None:
+            self.squares *= factor**2
+
+
+class _Tally:
+    def __init__(self, n: int, with_squares: bool) -> None:
+        self.unusable = self.undecided = 0
+        self.largest = -inf
+        self.counts = _Sums(n)
+        self.logs = _Sums(n, with_squares)
+        self.factors = _Sums(n, with_squares)
+        """Of B01 over the largest B01 so far, which cannot overflow."""
+
+    @property
+    def used(self) -> int:
+        return round(self.counts.total)
+
+    def add(self, block: Block, values: Array, unusable: int, undecided: int) -> None:
+        """Count a block's log B01, which is overwritten."""
+        self.unusable += unusable
+        self.undecided += undecided
+        if unusable == values.size:
+            return
+        largest = float(np.fmax.reduce(values, axis=None) if unusable else values.max())
+        if largest > self.largest:
+            self.factors.rescale(exp(self.largest - largest))
+            self.largest = largest
+        height, width = block.shape
+        if unusable:
+            missing = np.isnan(values)
+            self.counts.add(block, 1.0 - missing)
+            values[missing] = 0.0
+        else:
+            self.counts.add_margins(block, np.full(height, float(width)), np.full(width, float(height)))
+        self.logs.add(block, values)
+        values -= self.largest
+        if unusable:
+            values[missing] = -inf
+        self.factors.add(block, np.exp(values, out=values))
+
+    def arithmetic(self, k: int) -> Correction:
+        mean = self.factors.total / self.used
+        errors = [None if error is None else error / mean for error in self._errors(self.factors, k)]
+        return Correction(self.largest + log(mean), *errors)
+
+    def geometric(self, k: int) -> Correction:
+        return Correction(self.logs.total / self.used, *self._errors(self.logs, k))
+
+    def _errors(self, sums: _Sums, k: int) -> tuple[float | None, float | None]:
+        """The jackknife's standard error of the U-statistic, and the Monte Carlo error of a selection."""
+        mean, n = sums.total / self.used, sums.by_row.size
+        noise = None if sums.squares is None else max(sums.squares / self.used - mean**2, 0) / self.used
+        monte_carlo = None if noise is None else sqrt(noise)
+        without_row = self.used - self.counts.by_row
+        if not without_row.all():
+            return None, monte_carlo
+        shifts = (sums.by_row - mean * self.counts.by_row) / without_row
+        # Each draw enters k rows' sums, so the jackknife holds the Monte Carlo variance k times over.
+        variance = (n - 1) * float(shifts.var()) - k * (noise or 0.0) * (n - 1) / max(n - k, 1)
+        return (None if noise and variance <= 0 else sqrt(variance)), monte_carlo

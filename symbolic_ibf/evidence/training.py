@@ -1,0 +1,147 @@
+"""The marginals of training samples, each by the fastest route that proves accurate on the data."""
+
+import logging
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from symbolic_ibf.evidence.averages import Budget, TrainingAverages, average_over_subsets
+from symbolic_ibf.evidence.formulas import Formulas
+from symbolic_ibf.evidence.subsets import Block, random_subsets
+from symbolic_ibf.marginals import SampleMarginal
+from symbolic_ibf.marginals.arrays import Array, Columns, Indices
+from symbolic_ibf.marginals.cubature import Effort, Integrals
+from symbolic_ibf.marginals.integrand import Integrand
+from symbolic_ibf.marginals.sample import differs
+from symbolic_ibf.numeric import vectorise_log
+from symbolic_ibf.tables import Table
+
+_log = logging.getLogger(__name__)
+
+MOST_SAMPLES = (100_000_000, 50_000, 10_000, 2_000, 200)
+"""By the dimension of the quadrature that each needs; the last serves for all higher ones."""
+MOST_DRAWS = 10_000_000
+LARGEST_ERROR = 1e-3
+
+_EFFORT = Effort(1e-7, 400_000)
+_SAMPLES_AT_ONCE = 2**13
+_RANDOM_PROBES = 6
+
+
+@dataclass(frozen=True)
+class Route:
+    """A way to the log marginal of every set of rows in a block."""
+
+    logs: Callable[[Block], Array]
+    dimension: int = 0
+
+
+@dataclass(frozen=True)
+class TrainingSamples:
+    """The sets of `size` rows of a table, and both models' marginals on them."""
+
+    n: int
+    size: int
+    routes: tuple[Route, ...]
+
+    @property
+    def dimension(self) -> int:
+        return max(route.dimension for route in self.routes)
+
+    def budget(self, most: int | None = None, seed: int = 0) -> Budget:
+        most = most or MOST_SAMPLES[min(self.dimension, len(MOST_SAMPLES) - 1)]
+        return Budget(most, min(most, 4 * MOST_DRAWS // max(self.size, 2) ** 2), seed)
+
+    def averages(self, budget: Budget) -> TrainingAverages:
+        first, second = self.routes
+        return average_over_subsets(lambda b: (first.logs(b), second.logs(b)), self.n, self.size, budget)
+
+
+def training_samples(formulas: Formulas, table: Table, size: int) -> TrainingSamples:
+    _log.info("checking the marginals of training samples")
+    return TrainingSamples(table.n, size, tuple(_route(formulas, m, table, size) for m in formulas.marginals))
+
+
+def least_size(formulas: Formulas, table: Table) -> int:
+    """The fewest rows of these data that give both models finite marginals, as all the rows must."""
+    if all(np.isfinite(marginal.log_prior_mass.log) for marginal in formulas.marginals):
+        return 0
+    routes = tuple(_through(marginal.solved, marginal.columns(table)) for marginal in formulas.marginals)
+
+    def suffice(rows: Indices) -> bool:
+        return all(np.isfinite(route.logs(Block.of(rows[:, None]))).all() for route in reversed(routes))
+
+    # Random sets could miss a rare group, so first drop rows from the whole for as long as that works.
+    rows = np.arange(table.n)
+    run = rows.size
+    while run > 1:
+        run, start = (run + 1) // 2, 0
+        while start < rows.size:
+            rest = np.delete(rows, np.s_[start : start + run])
+            if rest.size and suffice(rest):
+                rows = rest
+            else:
+                start += run
+    size = rows.size
+    while size > 1:
+        smaller = TrainingSamples(table.n, size - 1, routes)
+        if not smaller.averages(smaller.budget(min(smaller.budget().most // 20, 5000))).used:
+            break
+        size -= 1
+    return size
+
+
+def _route(formulas: Formulas, marginal: SampleMarginal, table: Table, size: int) -> Route:
+    """A formula can cancel or underflow on particular data, so it is tried against quadrature first."""
+    if size == 0:
+        return Route(lambda block: np.array(marginal.log_prior_mass.log))
+    columns = marginal.columns(table)
+    probes = _probes(table.observed, size)
+    reference = _integrals(marginal.reduced, columns, probes)
+    known = reference.error <= LARGEST_ERROR
+    for route in _formula_routes(formulas, marginal, table, size):
+        logs = np.broadcast_to(route.logs(probes), probes.shape)[0]
+        if (differs(logs, reference.log, reference.error)[known & ~np.isnan(reference.log)] <= 1).all():
+            return route
+    return _through(marginal.reduced, columns)
+
+
+def _formula_routes(formulas: Formulas, marginal: SampleMarginal, table: Table, size: int) -> Iterator[Route]:
+    if derived := formulas.training_marginal(marginal.model, size):
+        function = vectorise_log(*derived, careful=False)
+        yield Route(lambda block: function(*(table.observed[rows] for rows in block.members)))
+    if marginal.solved.pieces != marginal.reduced.pieces:
+        yield _through(marginal.solved, marginal.columns(table))
+
+
+def _probes(observed: Array, size: int) -> Block:
+    """The sets on which a formula is likeliest to fail: tied, nearly tied and extreme ones; and a few more."""
+    order = np.argsort(observed, kind="stable")
+    ordered = observed[order]
+    ranges = ordered[size - 1 :] - ordered[: observed.size - size + 1]
+    firsts = {0, ranges.size - 1, int(ranges.argmin()), int(np.where(ranges > 0, ranges, np.inf).argmin())}
+    sets = [order[first : first + size] for first in sorted(firsts)] + [np.roll(order, 1)[:size]]
+    drawn = next(random_subsets(observed.size, size, _RANDOM_PROBES, seed=0))
+    return Block.of(np.column_stack([*sets, drawn.right]))
+
+
+def _through(integrand: Integrand, columns: Columns) -> Route:
+    return Route(partial(_logs, integrand, columns), integrand.dimension)
+
+
+def _logs(integrand: Integrand, columns: Columns, block: Block) -> Array:
+    log, error = _integrals(integrand, columns, block)
+    return np.where(error <= LARGEST_ERROR, log, np.nan).reshape(block.shape)
+
+
+def _integrals(integrand: Integrand, columns: Columns, block: Block) -> Integrals:
+    sets = np.array([np.broadcast_to(rows, block.shape).ravel() for rows in block.members])
+    portions = (
+        sets[:, first : first + _SAMPLES_AT_ONCE] for first in range(0, sets.shape[1], _SAMPLES_AT_ONCE)
+    )
+    parts = [
+        integrand.integrate({s: column[rows] for s, column in columns.items()}, _EFFORT) for rows in portions
+    ]
+    return Integrals(*np.concatenate(parts, axis=1))

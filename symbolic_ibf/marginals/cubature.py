@@ -1,0 +1,171 @@
+"""Logs of integrals over all of R^d, many at once, on grids that are centred on each integrand's peak.
+
+The trapezoid rule converges geometrically for a smooth integrand, and a sinh stretch of each axis lets it
+reach heavy tails. Beyond a few dimensions, importance sampling on Sobol' points takes over.
+"""
+
+from dataclasses import dataclass
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from symbolic_ibf.marginals.arrays import Array, Indices, log_sum
+from symbolic_ibf.marginals.peaks import LogIntegrand, Peaks, State, climb
+
+MOST_GRID_DIMENSIONS = 4
+_STRETCH = 2.0
+_FIRST_REACH, _LAST_REACH = 4, 70  # the last is 10^15 widths from the peak
+_ENDLESS = 1e-2  # a face that still holds this share of the mass out there shows divergence
+_AFAR = 30
+_GROUP = 16  # integrands that share one grid, in one or two dimensions
+_CHUNK = 2**14
+_REPLICATES, _TAIL_DEGREES = 8, 6
+
+
+@dataclass(frozen=True)
+class Effort:
+    """Refinement stops at this error in the log, or before a grid would have more than so many nodes."""
+
+    tolerance: float
+    nodes: int
+
+
+class Integrals(NamedTuple):
+    log: Array
+    """inf for a divergent integral, and nan where nothing could be found."""
+    error: Array
+
+
+def integrate_logs(integrand: LogIntegrand, starts: Array, effort: Effort) -> Integrals:
+    """`starts`, (integrands, tries, d), are the points from which to look for each integrand's peaks."""
+    count, tries, dimension = starts.shape
+    with np.errstate(all="ignore"):
+        peaks = climb(integrand, np.repeat(np.arange(count), tries), starts.reshape(-1, dimension))
+        if 1 < dimension <= MOST_GRID_DIMENSIONS:
+            peaks = peaks.joined(_from_afar(integrand, _heaviest(peaks)))
+        main = _heaviest(peaks)
+        to_beat = np.full(count, -np.inf)
+        to_beat[main.owner] = main.log_mass - 5
+        result = Integrals(np.full(count, np.nan), np.zeros(count))
+        runaways = peaks[np.flatnonzero(peaks.state == State.UNBOUNDED)]
+        result.log[runaways.owner[runaways.log_mass > to_beat[runaways.owner]]] = np.inf
+        finite = np.flatnonzero(np.isnan(result.log[main.owner]))
+        size = _GROUP if dimension <= 2 else 1
+        for first in range(0, finite.size, size):
+            group = main[finite[first : first + size]]
+            if dimension > MOST_GRID_DIMENSIONS:
+                found = _by_sampling(integrand, group, effort)
+            else:
+                found = _by_grids(integrand, group, peaks, effort)
+            result.log[group.owner], result.error[group.owner] = found
+    return result
+
+
+def _heaviest(peaks: Peaks) -> Peaks:
+    """The main peak of each integrand that has one, in the integrands' order."""
+    found = peaks[np.flatnonzero(peaks.state == State.FOUND)]
+    ranked = found[np.lexsort((-found.log_mass, found.owner))]
+    return ranked[np.unique(ranked.owner, return_index=True)[1]]
+
+
+def _from_afar(integrand: LogIntegrand, peaks: Peaks) -> Peaks:
+    """Climbs from far out on every side, which find an endless ridge where the first saw only its end."""
+    sides = np.concatenate([peaks.frame, -peaks.frame], axis=1)
+    starts = peaks.centre[:, None, :] + _AFAR * sides
+    return climb(integrand, np.repeat(peaks.owner, sides.shape[1]), starts.reshape(-1, sides.shape[2]))
+
+
+def _by_grids(integrand: LogIntegrand, peaks: Peaks, every: Peaks, effort: Effort) -> Integrals:
+    reach, finest, elsewhere = _needs_of_lesser_peaks(peaks, every, effort.tolerance)
+    reach, beyond = _widened(integrand, peaks, reach, effort)
+    step = 1.0
+    log = _trapezoid(integrand, peaks, _axes(reach, step))
+    change = np.full(log.size, np.inf)
+    diverges = beyond > _ENDLESS
+    log[np.isnan(beyond)] = np.nan
+    active = np.flatnonzero(beyond <= _ENDLESS)
+    while active.size:
+        step /= 2 if len(reach) == 1 else 1.45
+        axes = _axes(reach, step)
+        if prod(axis.size for axis in axes) > effort.nodes:
+            break
+        finer = _trapezoid(integrand, peaks[active], axes)
+        earlier, change[active], log[active] = change[active], abs(finer - log[active]), finer
+        elsewhere[finest >= step] = 0.0
+        # Across a kink two grids can agree by chance, so the one before must not have been far off.
+        settled = (change[active] < effort.tolerance) & (np.minimum(earlier, 1) < 1e5 * effort.tolerance)
+        active = active[~settled | (elsewhere[active] > 0)]
+    return Integrals(np.where(diverges, np.inf, log), np.where(diverges, 0.0, change + beyond + elsewhere))
+
+
+def _needs_of_lesser_peaks(peaks: Peaks, every: Peaks, tolerance: float) -> tuple[Indices, Array, Array]:
+    """How far and how fine a grid must be to see each integrand's lesser peaks, and their share of mass."""
+    lesser = every[np.flatnonzero(np.isin(every.owner, peaks.owner) & (every.state == State.FOUND))]
+    place = np.searchsorted(peaks.owner, lesser.owner)
+    inverse = np.linalg.inv(peaks.frame)[place]
+    share = np.exp(lesser.log_mass - peaks.log_mass[place])
+    t = _STRETCH * np.arcsinh(
+        np.einsum("bi,bij->bj", lesser.centre - peaks.centre[place], inverse) / _STRETCH
+    )
+    widths = np.linalg.norm(lesser.frame @ inverse, axis=1) / np.cosh(t / _STRETCH)
+    matters = (share > tolerance) & (abs(t).max(axis=1) > 2)
+    finest, elsewhere = np.ones(peaks.owner.size), np.zeros(peaks.owner.size)
+    np.minimum.at(finest, place[matters], widths[matters].min(axis=1))
+    np.maximum.at(elsewhere, place[matters], share[matters])
+    low = np.floor(t[matters].min(axis=0, initial=1 - _FIRST_REACH)) - 1
+    high = np.ceil(t[matters].max(axis=0, initial=_FIRST_REACH - 1)) + 1
+    return np.stack([low, high], axis=1).astype(np.intp), finest, elsewhere
+
+
+def _widened(integrand: LogIntegrand, peaks: Peaks, reach: Indices, effort: Effort) -> tuple[Indices, Array]:
+    """The box, grown until its faces hold no mass to speak of, and the share that they hold, or nan."""
+    mass = peaks.log_mass
+    while True:
+        shares = np.zeros((*reach.shape, mass.size))
+        for axis, side in np.ndindex(reach.shape):
+            axes = _axes(reach, 1.0)
+            axes[axis] = reach[axis, side, None].astype(float)
+            shares[axis, side] = np.exp(_trapezoid(integrand, peaks, axes) - mass)
+        growing = (shares.max(axis=2) > effort.tolerance / 30) & (abs(reach) < _LAST_REACH)
+        grown = reach + growing * np.sign(reach) * np.maximum(abs(reach) // 4, 1)
+        if not growing.any() or np.prod(np.diff(grown) + 1) > effort.nodes:
+            beyond = shares.sum(axis=(0, 1))
+            is_known = (beyond < 30 * effort.tolerance) | ((beyond > _ENDLESS) & ~growing.any())
+            return reach, np.where(is_known, beyond, np.nan)
+        reach = grown
+
+
+def _axes(reach: Indices, step: float) -> list[Array]:
+    return [step * np.arange(np.floor(low / step), np.ceil(high / step) + 1) for low, high in reach]
+
+
+def _trapezoid(integrand: LogIntegrand, peaks: Peaks, axes: list[Array]) -> Array:
+    shape = [axis.size for axis in axes]
+    nodes = [_STRETCH * np.sinh(axis / _STRETCH) for axis in axes]
+    weights = [np.log(np.cosh(a / _STRETCH) * (a[1] - a[0] if a.size > 1 else 1.0)) for a in axes]
+    parts = []
+    for first in range(0, prod(shape), _CHUNK):
+        places = np.unravel_index(np.arange(first, min(first + _CHUNK, prod(shape))), shape)
+        z = np.stack([along[place] for along, place in zip(nodes, places, strict=True)], axis=1)
+        weight = sum(along[place] for along, place in zip(weights, places, strict=True))
+        parts.append(log_sum(peaks.around(integrand, z) + weight, axis=1))
+    return log_sum(np.array(parts), axis=0) + peaks.log_volume
+
+
+def _by_sampling(integrand: LogIntegrand, peaks: Peaks, effort: Effort) -> Integrals:
+    """Importance sampling from a multivariate t. The error is three standard errors over the replicates."""
+    from scipy import stats
+
+    dimension = peaks.centre.shape[1]
+    exponent = int(np.log2(min(effort.nodes / _REPLICATES, _CHUNK)))
+    proposal = stats.multivariate_t(np.zeros(dimension), np.eye(dimension), df=_TAIL_DEGREES)
+    replicates = []
+    for seed in range(_REPLICATES):
+        uniform = stats.qmc.Sobol(dimension + 1, bits=52, rng=seed).random_base2(exponent)
+        scale = np.sqrt(stats.chi2.ppf(uniform[:, :1], _TAIL_DEGREES) / _TAIL_DEGREES)
+        z = stats.norm.ppf(uniform[:, 1:]) / scale
+        replicates.append(log_sum(peaks.around(integrand, z) - proposal.logpdf(z), axis=1) - np.log(len(z)))
+    logs = np.array(replicates) + peaks.log_volume
+    error = 3 * logs.std(axis=0, ddof=1) / np.sqrt(_REPLICATES)
+    return Integrals(log_sum(logs, axis=0) - np.log(_REPLICATES), error)

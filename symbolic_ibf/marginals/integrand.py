@@ -1,0 +1,166 @@
+"""A likelihood times a prior, written through statistics, and its integral for many samples at once."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import sympy as sp
+from sympy import Basic, Expr, Symbol
+
+from symbolic_ibf.core.region import Box
+from symbolic_ibf.marginals.arrays import Array, Columns, Indices, log_sum
+from symbolic_ibf.marginals.coordinates import Coordinates
+from symbolic_ibf.marginals.cubature import Effort, Integrals, integrate_logs
+from symbolic_ibf.marginals.statistics import Formula, Statistic, Summary, Values
+
+_TERMS_AT_ONCE = 2**16
+_FEWEST_POINTS_AT_ONCE = 16  # with fewer, NumPy's inner loops are too short, and one at a time is faster
+_TRIES = 7
+_ANY_POINTS = np.array([0.37, -1.21, 2.09])
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A density over a box of parameters. It counts only for samples whose statistics meet `condition`."""
+
+    density: Expr
+    box: Box
+    condition: Basic
+
+
+@dataclass(frozen=True)
+class Integrand:
+    pieces: tuple[Piece, ...]
+    summaries: tuple[Summary, ...]
+    size: Symbol
+    """The number of rows, times the power to which the likelihood is raised."""
+    row: tuple[Symbol, ...]
+    """The observation, then the covariates."""
+    parameters: frozenset[Symbol]
+
+    @property
+    def dimension(self) -> int:
+        """That of the quadrature which is left to do; 0 for a closed form."""
+        return max((len(piece.box) for piece in self.pieces), default=0)
+
+    @property
+    def statistics(self) -> tuple[Statistic, ...]:
+        return tuple(statistic for summary in self.summaries for statistic in summary.statistics)
+
+    @cached_property
+    def moving(self) -> tuple[Summary, ...]:
+        """The summaries that hold parameters, and so need a pass over the rows at every node."""
+        return tuple(summary for summary in self.summaries if summary.inputs & self.parameters)
+
+    @cached_property
+    def entangled(self) -> frozenset[Symbol]:
+        return self.parameters & {s for summary in self.moving for s in summary.inputs}
+
+    def integrate(self, columns: Columns, effort: Effort, power: float = 1.0) -> Integrals:
+        """The log marginal of each sample. The columns have the shape (rows, samples)."""
+        rows, count = columns[self.row[0]].shape
+        data = {name: column[:, :, None] for name, column in columns.items()}
+        known: dict[Symbol, Array] = {self.size: np.full((1, 1), rows * power)}
+        with np.errstate(all="ignore"):
+            for summary in self.summaries:
+                if summary not in self.moving:
+                    known |= summary.compute(data, rows, power)
+            known = {name: np.broadcast_to(value, (count, 1)) for name, value in known.items()}
+            batch = _Batch(self, data, known, power)
+            parts = [piece.integrate(batch, effort) for piece in self._compiled]
+            if len(parts) == 1:
+                return parts[0]
+            logs, errors = np.reshape(parts, (-1, 2, count)).swapaxes(0, 1)
+            total = log_sum(logs, axis=0)
+            return Integrals(
+                total, np.where(np.isfinite(logs), errors * np.exp(logs - total), 0.0).sum(axis=0)
+            )
+
+    @cached_property
+    def _compiled(self) -> list["_CompiledPiece"]:
+        logs = {s: sp.exp(s) for summary in self.summaries for s in summary.logged}
+        return [_CompiledPiece(piece, logs) for piece in self.pieces]
+
+
+@dataclass(frozen=True)
+class _Batch:
+    """Samples, (rows, samples, 1), with those of their statistics, (samples, 1), that hold no parameter."""
+
+    integrand: Integrand
+    data: Values
+    known: Values
+    power: float
+
+    @property
+    def observed(self) -> Array:
+        return self.data[self.integrand.row[0]][:, :, 0]
+
+    def take(self, which: Indices) -> "_Batch":
+        known = {name: value[which] for name, value in self.known.items()}
+        if not self.integrand.moving or self.observed.shape[1] == 1:
+            return _Batch(self.integrand, self.data, known, self.power)
+        return _Batch(
+            self.integrand, {s: column[:, which] for s, column in self.data.items()}, known, self.power
+        )
+
+    def completed(self, values: Values) -> Values:
+        """The values of the parameters, and with them all the statistics."""
+        complete = dict(values)
+        for summary in self.integrand.moving:
+            complete |= summary.compute({**self.data, **values}, len(self.observed), self.power)
+        return complete
+
+
+class _CompiledPiece:
+    def __init__(self, piece: Piece, logs: Mapping[Symbol, Expr]) -> None:
+        self._log_density = Formula(piece.density.xreplace(logs), log=True)
+        self._applies = Formula(sp.Piecewise((1, piece.condition), (0, True)))
+        self._coordinates = Coordinates(piece.box, piece.density)
+
+    def integrate(self, batch: _Batch, effort: Effort) -> Integrals:
+        count, dimension = batch.observed.shape[1], len(self._coordinates.box)
+        applies = np.broadcast_to(self._applies(batch.known), (count, 1))[:, 0] > 0
+        if not dimension:
+            return Integrals(
+                np.where(applies, self._log_density(batch.known).ravel(), -np.inf), np.zeros(count)
+            )
+        anywhere = np.broadcast_to(_ANY_POINTS[:, None], (count, _ANY_POINTS.size, dimension))
+        is_infinite = (self._at(batch, np.arange(count), anywhere) == np.inf).all(axis=1)
+        result = Integrals(np.where(applies, np.inf, -np.inf), np.zeros(count))
+        left = np.flatnonzero(applies & ~is_infinite)
+        if left.size:
+            starts = self._starts(batch)[left]
+            found = integrate_logs(lambda owner, u: self._at(batch, left[owner], u), starts, effort)
+            result.log[left], result.error[left] = found
+        return result
+
+    def _starts(self, batch: _Batch) -> Array:
+        """A location that cannot be parted from the data, as a Cauchy's, may have a peak at any cluster."""
+        integrand, order = batch.integrand, self._coordinates.order
+        rows, count = batch.observed.shape
+        locations = [order.index(v) for v in self._coordinates.unbounded if v in integrand.entangled]
+        if len(locations) != 1 or len(integrand.row) > 1 or not rows:
+            return np.zeros((count, 1, len(order)))
+        tries = min(rows, _TRIES)
+        starts = np.zeros((count, tries + 1, len(order)))
+        starts[:, 1:, locations[0]] = np.quantile(
+            batch.observed, (np.arange(tries) + 0.5) / tries, 0, method="nearest"
+        ).T
+        return starts
+
+    def _at(self, batch: _Batch, owner: Indices, u: Array) -> Array:
+        """The log integrand, in portions small enough for the cache."""
+        points = _TERMS_AT_ONCE // (max(len(batch.observed), 1) if batch.integrand.moving else 1)
+        points = points if points >= _FEWEST_POINTS_AT_ONCE else 1
+        height = max(points // u.shape[1], 1)
+        values = np.empty(u.shape[:2])
+        for top in range(0, len(u), height):
+            part = batch.take(owner[top : top + height])
+            for first in range(0, u.shape[1], points):
+                portion = np.s_[top : top + height, first : first + points]
+                values[portion] = self._pulled_back(part, u[portion])
+        return values
+
+    def _pulled_back(self, batch: _Batch, u: Array) -> Array:
+        return self._coordinates.pull_back(lambda at: self._log_density(batch.completed(at)), batch.known, u)

@@ -1,0 +1,48 @@
+"""Let the engine do those integrals of a marginal that it can do in closed form, for a general n."""
+
+from dataclasses import replace
+
+import sympy as sp
+from sympy import Symbol
+
+from symbolic_ibf.calculus import integrate
+from symbolic_ibf.core.facts import Facts
+from symbolic_ibf.core.region import Box
+from symbolic_ibf.core.steps import Form, Step
+from symbolic_ibf.marginals.integrand import Integrand, Piece
+
+
+def solve(integrand: Integrand, facts: Facts, awkward: set[Symbol]) -> tuple[Integrand, tuple[Step, ...]]:
+    """All the parameters that the statistics do not hold at once, or failing that one at a time."""
+    moving = {statistic.symbol for summary in integrand.moving for statistic in summary.statistics}
+    pieces, steps = [], []
+    for piece in integrand.pieces:
+        free = [v for v, _, _ in piece.box if v not in integrand.entangled | awkward]
+        attempts = [free, *([variable] for variable in free)] if len(free) > 1 else [free]
+        for variables in attempts:
+            if found := _integrated(piece, variables, facts, moving):
+                piece = found[0]
+                steps += found[1]
+        pieces.append(piece)
+    return replace(integrand, pieces=tuple(pieces)), tuple(steps)
+
+
+def _integrated(
+    piece: Piece, variables: list[Symbol], facts: Facts, moving: set[Symbol]
+) -> tuple[Piece, tuple[Step, ...]] | None:
+    inner = [limit for limit in piece.box if limit.variable in variables]
+    outer: Box = tuple(limit for limit in piece.box if limit.variable not in variables)
+    if not inner or any(sp.Tuple(low, high).has(*variables) for _, low, high in outer):
+        return None
+    facts = facts.given(piece.condition)
+    for limit in reversed(outer):
+        facts = facts.between(*limit)
+    outcome = integrate(piece.density, inner, facts)
+    # Quadrature cannot tell a region where the integrand is infinite from one where it overflows.
+    conditions = [condition for cases in outcome.value.atoms(sp.Piecewise) for _, condition in cases.args]
+    diverges_in_part = outcome.value.has(sp.oo) and sp.Tuple(*conditions).has(
+        *moving, *(v for v, _, _ in outer)
+    )
+    if outcome.form not in (Form.CLOSED, Form.INFINITE) or diverges_in_part:
+        return None
+    return Piece(outcome.value, outer, piece.condition), outcome.steps

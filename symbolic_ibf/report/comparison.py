@@ -1,0 +1,133 @@
+"""The report of a comparison on data, and its figures."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from symbolic_ibf.evidence import Evidence, Formulas, Point
+from symbolic_ibf.evidence.averages import TrainingAverages
+from symbolic_ibf.report.document import Report
+from symbolic_ibf.report.figures import COLOURS
+from symbolic_ibf.report.notation import Tex, number
+from symbolic_ibf.tables import Table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+Curve = Callable[[], Sequence[Point]]
+"""Called only when its figure is drawn."""
+
+_LABELS = {
+    "arithmetic": "arithmetic",
+    "geometric": "geometric",
+    "median": "median",
+    "fractional": "fractional",
+    "expected": "expected",
+    "intrinsic_prior": "intrinsic prior",
+    "uncorrected": "uncorrected",
+}
+_LINES = {
+    "arithmetic": (COLOURS[0], "-", "o"),
+    "geometric": (COLOURS[1], "--", "s"),
+    "median": (COLOURS[2], ":", "^"),
+    "intrinsic_prior": ("black", "-.", ""),
+}
+
+
+def comparison_report(
+    evidence: Evidence, formulas: Formulas, table: Table, prior_odds: float, growth: Curve, sensitivity: Curve
+) -> Report:
+    values = {
+        "evidence": evidence,
+        "formulas": formulas,
+        "problem": formulas.problem,
+        "data": table,
+        "prior_odds": prior_odds,
+        "labels": _LABELS,
+        "from_log": _from_log,
+        "fixed": _fixed,
+        "probability": _probability,
+        "spread": partial(_draw_spread, evidence.training) if evidence.training else None,
+        "growth": lambda figure: _draw_growth(growth(), figure),
+        "sensitivity": lambda figure: _draw_sensitivity(sensitivity(), figure),
+    }
+    return Report("compare.j2", formulas.problem.title or "Intrinsic Bayes factors", values)
+
+
+def _fixed(value: float) -> Tex:
+    return Tex(f"{round(value, 4) + 0.0:.4f}") if abs(value) < 1e9 else number(value)
+
+
+def _from_log(log: float) -> Tex:
+    """exp(log) to three digits, also beyond the range of a double."""
+    if not 9 < abs(log) < math.inf:
+        return Tex(f"{math.exp(log):.0f}") if 6 < log < math.inf else number(math.exp(log), 3)
+    exponent = math.floor(log / math.log(10) + 0.000218)  # so that 9.995 becomes 1.00
+    return Tex(rf"{10 ** (log / math.log(10) - exponent):.2f} \times 10^{{{exponent}}}")
+
+
+def _probability(value: float, is_certain: bool) -> Tex:
+    if is_certain:
+        return Tex(f"{value:.0f}")
+    return Tex("> 0.9999" if value > 0.9999 else "< 0.0001" if value < 0.0001 else f"{value:.4f}")
+
+
+def _draw_spread(training: TrainingAverages, figure: "Figure") -> None:
+    axes = figure.subplots()
+    assert training.spread is not None
+    axes.stairs(training.spread.shares, training.spread.edges, fill=True, color="#c9ced6")
+    for name, correction in training.corrections.items():
+        colour, style, _ = _LINES[name]
+        axes.axvline(correction.log, color=colour, linestyle=style, label=_LABELS[name])
+    axes.set(xlabel=r"$\log B_{01}$ of a training sample", ylabel="share of the samples")
+    figure.legend(loc="outside upper center", ncols=3)
+
+
+def _draw_growth(points: Sequence[Point], figure: "Figure") -> None:
+    gaps = [
+        Point(size, {name: value - logs["intrinsic_prior"] for name, value in logs.items()})
+        for size, logs in points
+        if "intrinsic_prior" in logs
+    ]
+    panels = figure.subplots(1, 2 if gaps else 1, squeeze=False)[0]
+    _draw_factors(panels[0], points, r"$\log B_{10}$")
+    panels[0].axhline(0, color="#999999", linewidth=0.6, zorder=0)
+    figure.legend(loc="outside upper center", ncols=len(_LINES))
+    if gaps:
+        _draw_factors(panels[1], gaps, r"$\log B_{10}$, less the intrinsic prior's")
+    for axes in panels:
+        axes.set(xscale="log", xlabel="rows")
+        _plain_ticks(axes, points[0].size, points[-1].size)
+
+
+def _plain_ticks(axes: "Axes", low: int, high: int) -> None:
+    steps = (1,) if high > 100 * low else (1, 2, 5) if high > 5 * low else range(1, 10)
+    ticks = [t for power in range(10) for step in steps if low <= (t := step * 10**power) <= high] or [
+        low,
+        high,
+    ]
+    axes.set_xticks(
+        ticks,
+        [str(t) if t < 10**4 else f"${_from_log(math.log(t)).latex.replace('.00', '')}$" for t in ticks],
+    )
+    axes.minorticks_off()
+
+
+def _draw_sensitivity(points: Sequence[Point], figure: "Figure") -> None:
+    axes = figure.subplots()
+    _draw_factors(axes, points, r"$\log B_{10}$")
+    axes.set(xlabel="training size", xticks=[point.size for point in points])
+    figure.legend(loc="outside upper center", ncols=len(_LINES))
+
+
+def _draw_factors(axes: "Axes", points: Sequence[Point], label: str) -> None:
+    for name, (colour, style, marker) in _LINES.items():
+        if known := [(size, logs[name]) for size, logs in points if name in logs]:
+            sizes, values = zip(*known, strict=True)
+            axes.plot(
+                sizes, values, color=colour, linestyle=style, marker=marker, markersize=3, label=_LABELS[name]
+            )
+    axes.set_ylabel(label)
+    axes.ticklabel_format(axis="y", useOffset=False)
