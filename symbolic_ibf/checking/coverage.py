@@ -19,6 +19,7 @@ Point = dict[Symbol, Expr]
 _POOL = 12
 _MOST_CASES = 16
 _WIDE_SPREAD = 2.8
+_STRIP = sp.Rational(1, 12)
 
 
 class Coverage(NamedTuple):
@@ -33,10 +34,13 @@ def cover(formulas: Sequence[Expr], others: Sequence[Basic], region: Region, cou
     pool = sample_points(region, symbols, _POOL)
     stated = dict.fromkeys(case for formula in formulas for case in _cases(formula, S.true))
     cases = [case for case in stated if case.free_symbols <= set(symbols) and not depth(case)][:_MOST_CASES]
-    for case in cases:
+    values = [value for f in formulas for pieces in f.atoms(sp.Piecewise) for value, _ in pieces.args]
+    diverges = sp.oo in values or -sp.oo in values
+    wanted = cases + [strip for case in cases if diverges for strip in _borders(case)]
+    for case in wanted:
         if not any(_is_met(case, point) for point in pool) and region.facts.holds(case) is not False:
             pool += sample_points(region & Region(case), symbols, 1)
-    met = [{case for case in cases if _is_met(case, point)} for point in pool]
+    met = [{case for case in wanted if _is_met(case, point)} for point in pool]
     points = _most_varied(pool, met, count - (count > 3))
     if count > 3:
         points += [
@@ -44,6 +48,12 @@ def cover(formulas: Sequence[Expr], others: Sequence[Basic], region: Region, cou
         ]
     members = [{i for i, point in enumerate(points) if _is_met(case, point)} for case in cases]
     return Coverage(points, [inside for inside in members if inside])
+
+
+def _borders(case: Basic) -> list[Basic]:
+    """The strips along a case's borders, where a slip in a condition of convergence would show."""
+    gaps = [part.lhs - part.rhs for part in sp.ordered(case.atoms(sp.Lt, sp.Le, sp.Gt, sp.Ge))]
+    return [sp.And(case, relation(gap, "<", _STRIP), relation(gap, ">", -_STRIP)) for gap in gaps[:2]]
 
 
 def _is_met(case: Basic, point: Point) -> bool:

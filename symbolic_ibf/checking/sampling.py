@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import sympy as sp
 from sympy import Expr
 
 from symbolic_ibf.checking.coverage import Point
@@ -16,8 +15,8 @@ from symbolic_ibf.numeric.fast.panels import Panels
 from symbolic_ibf.numeric.landmarks import depth
 
 _SHIFTS = 8
-_POINTS = 4096
-_POINTS_WITH_INNER_INTEGRALS = 256
+_LARGE_LATTICE, _SMALL_LATTICE = (8191, 3788), (1021, 467)
+"""Korobov's (points, multiplier), with the least worst-case errors in 2 to 6 dimensions."""
 _MOST_FITS = 12
 _LEAST_EFFECTIVE_SHARE = 0.01
 _MOST_LOST_SHARE = 0.01
@@ -43,7 +42,7 @@ class _Sampler:
         self._ends = [
             Formulas(limit[1:], [*point, *self._variables[:i]]) for i, limit in enumerate(reversed(box))
         ]
-        self._count = _POINTS_WITH_INNER_INTEGRALS if depth(integrand) else _POINTS
+        self._count, self._multiplier = _SMALL_LATTICE if depth(integrand) else _LARGE_LATTICE
         self._generator = np.random.default_rng(0)
         self._centre, self._axes = np.zeros(len(box)), 2 * np.eye(len(box))
 
@@ -68,7 +67,7 @@ class _Sampler:
     def _draw(self, shifts: int) -> tuple[Array, Logs]:
         """Points in the unbounded coordinates, and the integrand there over their density."""
         size = len(self._variables)
-        steps = np.sqrt([sp.prime(i + 1) for i in range(size)], dtype=float)
+        steps = np.array([pow(self._multiplier, i, self._count) for i in range(size)]) / self._count
         offsets = self._generator.random((size, shifts, 1))
         uniform = (offsets + steps[:, None, None] * np.arange(self._count)).reshape(size, -1) % 1
         z, log_density = _student(uniform)

@@ -62,7 +62,8 @@ def estimate(expr: Expr, at: At | None = None, digits: int = 15, region: Region 
             value = _limit(expr, exact, region, bits)
         if not mpmath.isfinite(value):
             return Estimate(value, mpmath.mpf(0))
-        return Estimate(value, mpmath.ldexp(abs(value), -bits) if value else compiler.neglected)
+    with mpmath.workprec(bits + 6):  # the guard bits hold only noise
+        return Estimate(+value, mpmath.ldexp(abs(value), -bits) if value else compiler.neglected)
 
 
 def holds(condition: Basic, at: At) -> bool:
@@ -74,7 +75,7 @@ def holds(condition: Basic, at: At) -> bool:
 def exact_number(value: Any) -> Expr:
     """A number as an exact expression. A float stands for the decimal that it prints as."""
     if isinstance(value, Expr):
-        return sp.Rational(value) if value.is_Float else value
+        return sp.Rational(str(value)) if value.is_Float else value
     if isinstance(value, mpmath.mpf) and mpmath.isfinite(value):
         return sp.Rational(*libmp.to_rational(value._mpf_))
     try:

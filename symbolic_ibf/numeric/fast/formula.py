@@ -46,7 +46,7 @@ class Formula:
             found = self._totals[0].at(known, tolerance, stake)
         else:
             parts = [total.at(known, tolerance, None) for total in self._totals]
-            found = self._combined(arrays, parts, shaken=stake is None or stake.rough)
+            found = self._combined(arrays, parts, shaken=stake is None or stake.noisy)
         return found.map(lambda part: part if part.shape == shape else np.broadcast_to(part, shape))
 
     def _combined(self, arrays: Sequence[Array], parts: list[Logs], *, shaken: bool) -> Logs:

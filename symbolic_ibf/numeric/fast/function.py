@@ -20,8 +20,8 @@ _POINTS_AT_ONCE = 1 << 14
 _ROUNDING = 1e-12 * EXAGGERATION
 _TOLERANCES = (1e-10, 1e-10, 1e-7, 1e-5)
 """By the depth of the integrals."""
-_ACCEPTED = 100
-"""How many times the tolerance an estimated error may be."""
+_ACCEPTED_ERRORS = (1e-9, 1e-3)
+"""For one integral, which mpmath can do again, and for nested ones."""
 
 
 class Function:
@@ -73,8 +73,9 @@ class Function:
         tolerance = _TOLERANCES[min(self._depth, len(_TOLERANCES) - 1)]
         found = self._formula.at(arrays, tolerance)
         size = found.log + np.log(np.maximum(np.abs(found.log), 1)) if self._log else found.mass
-        good = (found.error <= size + np.log(_ACCEPTED * tolerance)) | (found.error == -np.inf)
-        good &= ~np.isnan(found.log)
+        good = (found.error <= size + np.log(_ACCEPTED_ERRORS[self._depth > 1])) | (found.error == -np.inf)
+        # Rounding can end a tail while it still rises, so mpmath confirms a divergence.
+        good &= (found.log < np.inf) if self._careful and self._depth == 1 else ~np.isnan(found.log)
         return found.log + np.log(
             np.where(found.sign == 0, 1, found.sign)
         ) if self._log else found.value, good

@@ -45,13 +45,15 @@ class Stake(NamedTuple):
     """The logarithm of a size to which its error may be relative, if it is smaller itself."""
     rough: bool = False
     """Whether a few digits of the logarithm will do, where that is huge."""
+    noisy: bool = False
+    """Whether rounding errors may matter, so that the integrand has to estimate them."""
 
     @classmethod
     def alone(cls, count: int) -> "Stake":
         return cls(np.arange(count), np.zeros(count), np.full(count, -np.inf))
 
     def take(self, index: Any) -> "Stake":
-        return Stake(self.group[index], self.weight[index], self.floor[index], self.rough)
+        return Stake(self.group[index], self.weight[index], self.floor[index], self.rough, self.noisy)
 
     def level(self, mass: Array) -> Array:
         """The size to which the error of each is relative."""
@@ -61,7 +63,7 @@ class Stake(NamedTuple):
 
 
 Integrand = Callable[[Array, Array, Stake | None], Logs]
-"""Takes row numbers (m,) and points (m, n). A rough stake, or none, asks for rounding errors as well."""
+"""Takes row numbers (m,) and points (m, n). No stake is taken as a noisy one."""
 
 
 def joined(parts: Sequence[Logs]) -> Logs:

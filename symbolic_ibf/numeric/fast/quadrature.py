@@ -52,7 +52,8 @@ def integrate(
     unknown = np.where(np.isnan(low), np.nan, -np.inf)
     parts, rows = [Logs(np.zeros(len(low)), unknown, unknown, unknown)], [np.arange(len(low))]
     if panels.row.size:
-        start, stop, beyond = survey(function, panels, tolerance, stake, steady=steady)
+        start, stop, beyond, noisy = survey(function, panels, tolerance, stake, steady=steady)
+        stake = stake._replace(noisy=noisy and not stake.rough)
         parts.append(beyond)
         rows.append(np.tile(panels.row, 3))
         _refine(function, panels, _first_intervals(start, stop), tolerance, stake, parts, rows)
@@ -86,7 +87,7 @@ def _refine(
         if not intervals.panel.size:
             return
         row = panels.row[intervals.panel]
-        found, own = _apply_rule(function, panels.take(intervals.panel), intervals, level[row])
+        found, own = _apply_rule(function, panels.take(intervals.panel), intervals, level[row], stake.noisy)
         mass = np.logaddexp(settled, log_total(found.mass, row, count))
         level = stake.level(mass)
         used += np.bincount(row, minlength=count)
@@ -106,12 +107,14 @@ def _refine(
 
 
 def _apply_rule(
-    function: Integrand, panels: Panels, intervals: _Intervals, level: Array
+    function: Integrand, panels: Panels, intervals: _Intervals, level: Array, noisy: bool
 ) -> tuple[Logs, Array]:
     """The integrals, with the errors that their integrands bring; and the errors of the rule itself."""
     length = intervals.stop - intervals.start
     x, slope = panels.locate(intervals.start[:, None] + length[:, None] * _NODES)
-    stake = Stake(np.repeat(panels.row, len(_NODES)), slope.ravel(), (level[:, None] - slope).ravel())
+    stake = Stake(
+        np.repeat(panels.row, len(_NODES)), slope.ravel(), (level[:, None] - slope).ravel(), noisy=noisy
+    )
     found = function(panels.row, x, stake)
     mass, sign = found.mass + slope, found.sign
     log = mass if found.log is found.mass else found.log + slope

@@ -19,6 +19,8 @@ class Survey(NamedTuple):
     """The range of u to integrate over; empty if the panel is negligible or has no finite integral."""
     beyond: Logs
     """What lies outside that range, as three parts for each panel, one kind after another."""
+    noisy: bool
+    """Whether rounding errors are near the tolerance."""
 
 
 def hidden_peak(left: Array, middle: Array, right: Array) -> Array:
@@ -37,7 +39,7 @@ def survey(function: Integrand, panels: Panels, tolerance: float, stake: Stake, 
     # Off centre, to keep away from round numbers, where a formula may be singular.
     u = first[:, None] + (last - first)[:, None] * np.linspace(0, 1, _RUNGS) ** 1.013
     x, slope = panels.locate(u)
-    found = function(panels.row, x, Stake.alone(x.size)._replace(rough=True)).times(slope)
+    found = function(panels.row, x, Stake.alone(x.size)._replace(rough=True, noisy=True)).times(slope)
     known = np.isfinite(found.mass) & is_roughly_known(found.mass, found.error)
     tops = np.where(known, found.mass, -np.inf).max(axis=1)
     level = stake.level(largest(tops, panels.row, len(stake.group)))[panels.row, None]
@@ -62,7 +64,8 @@ def survey(function: Integrand, panels: Panels, tolerance: float, stake: Stake, 
     tails = [Logs(tail.sign, *(np.where(finite, part, -np.inf) for part in tail[1:])) for tail in tails]
     wanted = alive.any(axis=1) & finite & (tails[0].log < np.inf) & (tails[1].log < np.inf)
     beyond = Logs(*map(np.concatenate, zip(*tails, whole, strict=True)))
-    return Survey(u[each, start], np.where(wanted, u[each, stop], u[each, start]), beyond)
+    noisy = np.any(known & (found.error > level + np.log(tolerance / 16)))
+    return Survey(u[each, start], np.where(wanted, u[each, stop], u[each, start]), beyond, bool(noisy))
 
 
 def _trusted_run(mass: Array, trusted: Array, distance: Array) -> tuple[Array, Array, Array]:

@@ -11,16 +11,17 @@ from symbolic_ibf.numeric.precise.panels import Panel, number, panels_between, r
 from symbolic_ibf.numeric.precise.values import SLACK_BITS, Mpf, OutOfRangeError, Value
 
 Integrand = Callable[[Value, int], Mpf]
+_Term = Callable[[Mpf, int], Mpf | None]
 
 _SURVEY_BITS = 30
 _OFF_CENTRE = 35 / 256  # keeps the survey off round numbers, where a formula may be singular
 _THOROUGH_REACH = 60
-_DIVERGENT_REACH = 200
 _RELIABLE_REACH = 1000
 _FURTHEST_STEP = 400
 _RESOLVED_DROP = 50
 _MOST_ZOOMS = 600
 _LIGHT_TAIL = 14
+_BROAD = 64
 _MOST_NODES_PER_BIT = 120
 
 
@@ -64,7 +65,7 @@ def integrate(
     with mpmath.workprec(bits):
         low, high = ends if start <= stop else ends[::-1]
         rules = [
-            _Rule(function, panel, bits, _DIVERGENT_REACH + 3 * detail, thorough, steady)
+            _Rule(function, panel, bits, detail, thorough, steady)
             for panel in panels_between(low, high, places, bits)
         ]
         value, mass = _over(rules, beside)
@@ -92,17 +93,17 @@ class _Rule:
     """The integral over one panel."""
 
     def __init__(
-        self, function: Integrand, panel: Panel, bits: int, reach: int, thorough: bool, steady: bool
+        self, function: Integrand, panel: Panel, bits: int, detail: int, thorough: bool, steady: bool
     ) -> None:
         self._function, self._panel, self._bits = function, panel, bits
-        self._reach, self._thorough, self._steady = reach, thorough, steady
+        self._detail, self._thorough, self._steady = detail, thorough, steady
         self.tolerance = mpmath.ldexp(1, SLACK_BITS - bits)
         self._seen: dict[Mpf, Mpf] = {}
         self._laws: dict[int, tuple[Mpf, Mpf] | None] = {}
 
     def _at(self, t: Mpf, bits: int) -> Mpf:
         end = self._panel.low if t < 0 else self._panel.high
-        edge = _RELIABLE_REACH + self._bits + self._reach
+        edge = _RELIABLE_REACH + self._bits + 3 * self._detail
         if abs(t) > 3 * edge and end and end.at(bits)[1]:
             law = self._power_law(edge if t > 0 else -edge)
             if law:
@@ -116,7 +117,7 @@ class _Rule:
         Telling x from an end other than 0 takes |t| bits, and (1 - x)^(-0.99999999) has mass at t = 10^9.
         """
         if edge not in self._laws:
-            bits = 2 * self._bits + self._reach
+            bits = 2 * self._bits + 3 * self._detail + 100
             with mpmath.workprec(bits):
                 a, b, c = (self._computed(mpmath.mpf(edge * i), bits) for i in (1, 2, 3))
                 straight = a * b > 0 and abs(a * c / b**2 - 1) < mpmath.ldexp(1, 2 * SLACK_BITS - bits)
@@ -127,11 +128,11 @@ class _Rule:
         x, slope = self._panel.locate(t)
         return self._function(x, bits) * slope
 
-    def _look(self, t: Mpf) -> Mpf:
+    def _look(self, t: Mpf, *, after_rise: bool = False) -> Mpf:
         value = self._at(t, _SURVEY_BITS + SLACK_BITS // 2)
+        if abs(t) > _RELIABLE_REACH and (not mpmath.isfinite(value) or (after_rise and not value)):
+            raise OutOfRangeError("the integrand cannot be computed far enough into its tail")
         if not mpmath.isfinite(value):
-            if abs(t) > _RELIABLE_REACH:
-                raise NumericalError("the integrand cannot be computed far enough into its tail")
             raise _NotFiniteError(value)
         self._seen[t] = abs(value)
         return value
@@ -156,15 +157,19 @@ class _Rule:
 
     def _walk(self, side: int, beside: Mpf) -> Iterator[bool]:
         """Step outward until the integrand has died away, or is seen not to."""
-        t, sizes, value, dead = mpmath.mpf(_OFF_CENTRE), [self._seen[_OFF_CENTRE]], mpmath.mpf(0), False
+        t = mpmath.mpf(_OFF_CENTRE)
+        sizes, value, dead = [self._seen[t]], mpmath.mpf(0), False
         for _ in range(_FURTHEST_STEP):
-            previous, t = t, t + side * max(1, abs(t) / 2)
+            step = max(1, abs(t) / 2)
+            t += side * step
+            rising = self._steady and len(sizes) > 2 and sizes[-1] > 0.999 * sizes[-2] > 0.998 * sizes[-3]
             try:
-                value = self._look(t)
+                value = self._look(t, after_rise=rising)
             except NumericalError as error:
                 if dead:
                     return
-                if isinstance(error, OutOfRangeError) and self._steady and sorted(sizes[-3:]) == sizes[-3:]:
+                steep = rising and abs(t) > _RELIABLE_REACH and sizes[-1] > sizes[-2] * mpmath.exp(step / 100)
+                if steep or (rising and isinstance(error, OutOfRangeError)):
                     break
                 raise
             sizes.append(abs(value))
@@ -172,24 +177,23 @@ class _Rule:
             searching = self._thorough or not self._negligible(beside)
             if dead and not (searching and abs(t) < _THOROUGH_REACH):
                 return
-            if abs(previous) > self._reach and self._steady and self._holds_up(previous, t):
+            if rising and sizes[-1] > 0.999 * sizes[-2] and self._never_falls(t, step, sizes):
                 break
             yield True
         else:
             # Only a power of log x can fall this slowly, and 1/(x log x) is the last to diverge.
-            if not self._steady or sizes[-1] * t / previous < sizes[-2] * 0.999999:
+            if not self._steady or sizes[-1] * 1.5 < sizes[-2] * 0.999999:
                 raise NumericalError("a tail falls too slowly to be integrated")
         raise _NotFiniteError(mpmath.sign(value) * mpmath.inf)
 
-    def _holds_up(self, near: Mpf, far: Mpf) -> bool:
-        if self._seen[far] < 0.999 * self._seen[near]:
-            return False
-        if self._seen[far] > 1.001 * self._seen[near]:
+    def _never_falls(self, t: Mpf, step: Mpf, sizes: list[Mpf]) -> bool:
+        """The mean of a lognormal law comes from t = σ², so constants can delay a fall that long."""
+        delay = 2 * self._detail + 10
+        if mpmath.mag(t) > delay:
             return True
-        bits = _SURVEY_BITS + self._reach // 3
-        with mpmath.workprec(bits + SLACK_BITS):
-            ratio = self._at(far, bits + SLACK_BITS) / self._at(near, bits + SLACK_BITS)
-            return bool(ratio > 1 - mpmath.ldexp(1, 10 - bits))
+        old, new = mpmath.log(sizes[-2] / sizes[-3]) * 1.5 / step, mpmath.log(sizes[-1] / sizes[-2]) / step
+        slack = mpmath.ldexp(1, -delay) - mpmath.ldexp(1 + abs(new), -_SURVEY_BITS)
+        return bool(abs(t) > 2 * _THOROUGH_REACH + 3 * self._detail and min(new, new - old) > -slack)
 
     def _hill(self, beside: Mpf) -> _Hill:
         ts = sorted(self._seen)
@@ -208,14 +212,28 @@ class _Rule:
             raise NumericalError("the integrand has several narrow peaks that could not be separated")
         ts = sorted(self._seen)
         alive = [i for i, t in enumerate(ts) if self._seen[t] * (1 + abs(t)) > negligible or t == peak]
-        return _Hill(ts[max(alive[0] - 1, 0)], peak, ts[min(alive[-1] + 1, len(ts) - 1)], width, mass)
+        start = self._foot(ts[alive[0]], ts[max(alive[0] - 1, 0)], width, negligible)
+        stop = self._foot(ts[alive[-1]], ts[min(alive[-1] + 1, len(ts) - 1)], width, negligible)
+        if start < 0 < stop and 1 < width >= abs(peak) / _BROAD:
+            # The stretch about 0 resolves a peak as broad as it is far, and also the turn near 0.
+            peak, width = mpmath.mpf(0), mpmath.mpf(1)
+        return _Hill(start, peak, stop, width, mass)
+
+    def _foot(self, alive: Mpf, dead: Mpf, width: Mpf, negligible: Mpf) -> Mpf:
+        """A point not far beyond where the integrand dies, which tells a light tail from a heavy one."""
+        for _ in range(2):
+            if abs(dead - alive) > 3 * width and self._steady:
+                t = (alive + dead) / 2
+                is_dead = abs(self._look(t)) * (1 + abs(t)) <= negligible
+                alive, dead = (alive, t) if is_dead else (t, dead)
+        return dead
 
     def _zoom(self, left: Mpf, middle: Mpf, right: Mpf) -> tuple[Mpf, Mpf]:
         """The top of a peak, and its width."""
         seen = self._seen
         for step in range(_MOST_ZOOMS):
             if min(seen[left], seen[right]) * _RESOLVED_DROP > seen[middle]:
-                return middle, min((right - left) / 2, max(1, abs(middle) / 64))
+                return middle, min((right - left) / 2, max(1, abs(middle) / _BROAD))
             on_left = seen[left] < seen[right]
             if max(seen[left], seen[right]) * _RESOLVED_DROP < seen[middle]:
                 on_left = middle - left > right - middle
@@ -232,7 +250,7 @@ class _Rule:
         with mpmath.extraprec(max(0, mpmath.mag((1 + abs(hill.peak)) / hill.width))):
             return self._trapezoids(self._stretched(hill), max(beside, hill.mass / 16))
 
-    def _stretched(self, hill: _Hill) -> Callable[[Mpf, int], Mpf | None]:
+    def _stretched(self, hill: _Hill) -> _Term:
         """The integrand in a variable in which both tails fall doubly exponentially; None beyond them."""
         left, right = (abs(end - hill.peak) > _LIGHT_TAIL * hill.width for end in (hill.start, hill.stop))
 
@@ -249,7 +267,7 @@ class _Rule:
 
         return term
 
-    def _trapezoids(self, term: Callable[[Mpf, int], Mpf | None], scale: Mpf) -> tuple[Mpf, Mpf]:
+    def _trapezoids(self, term: _Term, scale: Mpf) -> tuple[Mpf, Mpf]:
         step, bits = mpmath.mpf(1), self._bits + 4
         values = {}
         for side in (-1, 1):
@@ -264,17 +282,22 @@ class _Rule:
             step /= 2
             finer = [terms[0]]
             for i in range(1, len(terms)):
-                # Between two small terms, fewer bits will do.
-                near = max(map(abs, terms[max(i - 2, 0) : i + 2]))
-                spared = mpmath.mag(scale) - mpmath.mag(near) - 8 if near else 0
-                working = bits - min(max(spared, 0), bits - _SURVEY_BITS) if not self._thorough else bits
-                finer += [term(first + (2 * i - 1) * step, working) or mpmath.mpf(0), terms[i]]
+                near = max(abs(terms[i - 1]), abs(terms[i]))
+                finer += [self._between(term, first + (2 * i - 1) * step, near, scale), terms[i]]
             terms, previous = finer, total
             total, mass = step * mpmath.fsum(terms), step * mpmath.fsum(terms, absolute=True)
             changes.append(abs(total - previous) / max(mass, scale))
             if self._has_converged(changes):
                 return total, mass
         raise NumericalError("the quadrature did not converge")
+
+    def _between(self, term: _Term, u: Mpf, near: Mpf, scale: Mpf) -> Mpf:
+        """A term whose neighbours are of size `near`. If it is small too, fewer bits will do."""
+        bits = self._bits + 4
+        spared = min(mpmath.mag(scale) - mpmath.mag(near) - 2, bits - _SURVEY_BITS) if near else 0
+        if spared > 0 and abs(value := term(u, bits - spared) or mpmath.mpf(0)) <= 4 * near:
+            return value
+        return term(u, bits) or mpmath.mpf(0)
 
     def _has_converged(self, changes: list[Mpf]) -> bool:
         if len(changes) < 2:
