@@ -9,6 +9,7 @@ from sympy import Expr
 
 from symbolic_ibf.checking.coverage import Point, cover
 from symbolic_ibf.checking.readings import (
+    UNKNOWN,
     Finding,
     Reading,
     compare,
@@ -58,8 +59,8 @@ def check_equal(left: Expr, right: Expr, region: Region) -> Check:
     dimensions = min(max(depth(left), depth(right)), len(_POINTS) - 1)
     coverage = cover([left, right], [], region, _POINTS[dimensions])
     points, findings = coverage.points, []
-    for point, *pair in zip(points, _readings(left, points), _readings(right, points), strict=True):
-        finding = compare(*pair, point)  # type: ignore[call-arg]
+    for point, one, other in zip(points, _readings(left, points), _readings(right, points), strict=True):
+        finding = compare(one, other, point)
         if finding.status is not CheckStatus.PASSED and dimensions:
             finding = compare(_second_reading(left, point), _second_reading(right, point), point)
         findings.append(finding)
@@ -70,7 +71,7 @@ def _readings(expr: Expr, points: Sequence[Point]) -> list[Reading]:
     if not depth(expr) or not points:
         return [precise_reading(expr, point, _CLOSED_DIGITS) for point in points]
     if depth(expr) >= len(_TOLERANCES):
-        return [Reading(mpmath.nan, mpmath.inf, 0)] * len(points)
+        return [UNKNOWN] * len(points)
     return fast_readings(expr, points, _TOLERANCES[depth(expr)])
 
 

@@ -1,7 +1,7 @@
 """The value of a formula at a point, to the digits asked for."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -23,7 +23,7 @@ MOST_DIGITS = 1000
 _GUARD_BITS = 30
 _CONDITION_BITS = 64
 _MOST_DIGITS_OF_DOUBLES = 12
-_EVERYWHERE = Region()
+EVERYWHERE = Region()
 
 
 class Estimate(NamedTuple):
@@ -33,7 +33,7 @@ class Estimate(NamedTuple):
     error: Mpf
 
 
-def evaluate(expr: Expr, at: At | None = None, digits: int = 15, region: Region = _EVERYWHERE) -> Mpf:
+def evaluate(expr: Expr, at: At | None = None, digits: int = 15, region: Region = EVERYWHERE) -> Mpf:
     """The value: inf if divergent, nan if undefined, and at a singularity its limit from within the region.
 
     Raises NumericalError rather than give fewer digits.
@@ -41,7 +41,7 @@ def evaluate(expr: Expr, at: At | None = None, digits: int = 15, region: Region 
     return estimate(expr, at, digits, region).value
 
 
-def estimate(expr: Expr, at: At | None = None, digits: int = 15, region: Region = _EVERYWHERE) -> Estimate:
+def estimate(expr: Expr, at: At | None = None, digits: int = 15, region: Region = EVERYWHERE) -> Estimate:
     """As `evaluate`, with a bound on the error."""
     if not 1 <= digits <= MOST_DIGITS:
         raise InputError(f"must be between 1 and {MOST_DIGITS}, not {digits}", "digits")
@@ -70,6 +70,13 @@ def holds(condition: Basic, at: At) -> bool:
     """Whether a condition is true at a point."""
     compiler = Compiler()
     return compiler.holds(sp.sympify(condition, strict=True), _point(compiler, at), _CONDITION_BITS)
+
+
+def condition_on(region: Region, symbols: Collection[Symbol]) -> Basic:
+    """What the region says of these symbols alone."""
+    known = set(symbols)
+    cells = [sp.And.make_args(cell) for cell in sp.Or.make_args(sp.to_dnf(region.condition))]
+    return sp.Or(*(sp.And(*(part for part in cell if part.free_symbols <= known)) for cell in cells))
 
 
 def exact_number(value: Any) -> Expr:
@@ -142,7 +149,7 @@ def _limit(expr: Expr, at: At, region: Region, bits: int) -> Mpf:
     limits = []
     for line in [*lines, *([-slope for slope in line] for line in lines)]:
         path = [_moved(at, dict(zip(moving, line, strict=True)), (bits + 20) << i) for i in range(3)]
-        if not region.condition.free_symbols <= at.keys() or holds(region.condition, path[0]):
+        if holds(condition_on(region, at), path[0]):
             limits.append(_limit_along(expr, path, bits))
     found = [limit for limit in limits if limit is not None]
     agree = all(

@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import sympy as sp
 from sympy import Expr, Symbol
 
 from symbolic_ibf.core.errors import InputError, located
 from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.steps import Check, Form, Step, form_of
 from symbolic_ibf.core.symbols import sorted_symbols
-from symbolic_ibf.numeric.evaluation import Estimate, estimate, exact_number, holds
+from symbolic_ibf.numeric.evaluation import EVERYWHERE, Estimate, condition_on, estimate, exact_number, holds
 from symbolic_ibf.numeric.precise.values import Mpf
 from symbolic_ibf.numeric.vectorised import ArrayFunction, vectorise, vectorise_log
 from symbolic_ibf.syntax import parse_formula, to_latex, to_text
@@ -23,7 +22,7 @@ class Quantity:
     expr: Expr
     arguments: tuple[Symbol, ...] = ()
     """What it is a function of, in the order that `to_numpy` takes them."""
-    region: Region = Region()
+    region: Region = EVERYWHERE
     steps: tuple[Step, ...] = ()
     checks: tuple[Check, ...] = ()
     notes: tuple[str, ...] = ()
@@ -61,7 +60,7 @@ class Quantity:
             return estimate(self.expr, point, digits, self.region)
 
     def to_numpy(self, *, log: bool = False) -> ArrayFunction:
-        """A function of arrays, one for each of `symbols`, by position or by name."""
+        """A function of arrays, one for each of `symbols`, by position or by name; nan outside the region."""
         return (vectorise_log if log else vectorise)(self.expr, self.symbols, region=self.region)
 
     def _point(self, at: Mapping[Any, Any]) -> dict[Symbol, Expr]:
@@ -76,12 +75,7 @@ class Quantity:
         return point
 
     def _require_inside(self, point: dict[Symbol, Expr]) -> None:
-        """Only the conditions on the symbols that have values can be judged."""
-        cells = [
-            [part for part in sp.And.make_args(cell) if part.free_symbols <= point.keys()]
-            for cell in sp.Or.make_args(sp.to_dnf(self.region.closure().condition))
-        ]
-        if not any(all(holds(part, point) for part in cell) for cell in cells):
+        if not holds(condition_on(self.region.closure(), point), point):
             values = ", ".join(f"{s.name} = {to_text(value)}" for s, value in point.items())
             raise InputError(f"{values} is outside the range {to_text(self.region.condition)}")
 

@@ -6,14 +6,13 @@ from typing import Any
 from sympy import Expr, Symbol
 
 from symbolic_ibf.core.region import Region
+from symbolic_ibf.numeric.evaluation import EVERYWHERE
 
 ArrayFunction = Callable[..., Any]
 
-_EVERYWHERE = Region()
-
 
 def vectorise(
-    expr: Expr, symbols: Sequence[Symbol], *, careful: bool = True, region: Region = _EVERYWHERE
+    expr: Expr, symbols: Sequence[Symbol], *, careful: bool = True, region: Region = EVERYWHERE
 ) -> ArrayFunction:
     """A function of one array for each symbol, which broadcasts them. It gives nan where it finds no value.
 
@@ -25,7 +24,7 @@ def vectorise(
 
 
 def vectorise_log(
-    expr: Expr, symbols: Sequence[Symbol], *, careful: bool = True, region: Region = _EVERYWHERE
+    expr: Expr, symbols: Sequence[Symbol], *, careful: bool = True, region: Region = EVERYWHERE
 ) -> ArrayFunction:
     """As `vectorise`, for log(expr), also where expr itself is beyond the range of a double."""
     from symbolic_ibf.numeric.fast.function import Function

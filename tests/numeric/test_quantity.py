@@ -90,3 +90,7 @@ def test_regions_with_few_points():
     assert sample_points(Region(sp.false), [], 3) == []
     assert sample_points(Region((mu > 1) & (mu < 0)), [mu], 3) == []
     assert sorted(point[n] for point in sample_points(Region((n >= 0) & (n <= 1)), [n], 5)) == [0, 1]
+
+
+def test_no_plausible_number_outside_the_region():
+    assert np.isnan(H.to_numpy()(1, [1, -1])).tolist() == [False, True]

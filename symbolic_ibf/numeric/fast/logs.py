@@ -31,7 +31,7 @@ class Logs(NamedTuple):
 
     @property
     def value(self) -> Array:
-        return self.sign * np.exp(self.log)
+        return np.asarray(self.sign * np.exp(self.log))
 
 
 class Stake(NamedTuple):
@@ -59,7 +59,8 @@ class Stake(NamedTuple):
         """The size to which the error of each is relative."""
         known = np.where(np.isfinite(mass), mass, -np.inf)
         group = self.group - self.group.min()
-        return np.fmax(largest(known + self.weight, group, group.max() + 1)[group] - self.weight, self.floor)
+        tops = largest(known + self.weight, group, group.max() + 1)
+        return np.asarray(np.fmax(tops[group] - self.weight, self.floor))
 
 
 Integrand = Callable[[Array, Array, Stake | None], Logs]

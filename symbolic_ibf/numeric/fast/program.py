@@ -11,10 +11,16 @@ from sympy import Basic, Expr, S
 from symbolic_ibf.core.errors import InputError
 from symbolic_ibf.core.functions import Root
 from symbolic_ibf.numeric.fast.logs import EPSILON, Array
-from symbolic_ibf.numeric.fast.special import EXACT, Operation, choose, operation_for, power_of_sign
+from symbolic_ibf.numeric.fast.special import (
+    EXACT,
+    Operation,
+    choose,
+    log_of_sign,
+    operation_for,
+    power_of_sign,
+)
 from symbolic_ibf.numeric.precise.functions import arguments_of
 from symbolic_ibf.numeric.stable import TOTALS
-
 
 EXAGGERATION = 16
 """About how many times its true size a rounding error has in a shaken run."""
@@ -80,6 +86,8 @@ class Program:
         sources = [self._slot(argument) for argument in arguments_of(expr)]
         if expr.is_Pow and _is_sign(inner):
             return self._emit(power_of_sign, sources, exact=True)
+        if isinstance(expr, sp.log) and _is_sign(inner):
+            return self._emit(log_of_sign, sources, exact=True)
         rounded = expr.is_Mul and sum(not (f.is_Number or _is_sign(f)) for f in expr.args) > 1
         return self._emit(operation_for(expr), sources, exact=expr.func in EXACT and not rounded)
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from symbolic_ibf.numeric.fast.logs import Array, Integrand, Logs, Stake, joined, totals
 from symbolic_ibf.numeric.fast.quadrature import integrate
+from symbolic_ibf.numeric.fast.special import log_phi
 
 _SPAN = 36
 _STEP_START, _STEP_MIDDLE, _STEP_WIDTH = 12, 24, 1.4
@@ -67,11 +68,9 @@ def _terms(
 
 
 def _middle(term: Integrand, row: Array, first: Array, last: Array, tolerance: float, stake: Stake) -> Logs:
-    from scipy.special import log_ndtr
-
     def faded(ranges: Array, x: Array, within: Stake | None) -> Logs:
         distance = np.minimum(x - first[ranges, None], last[ranges, None] - x)
-        share = log_ndtr((distance - _STEP_MIDDLE) / _STEP_WIDTH)
+        share = log_phi((distance - _STEP_MIDDLE) / _STEP_WIDTH)
         if within is not None:
             within = within._replace(weight=within.weight + share.ravel(), floor=within.floor - share.ravel())
         return term(row[ranges], x, within).times(share)

@@ -1,5 +1,6 @@
 """The array function for each function of a formula. SciPy is imported only if one needs it."""
 
+import math
 import operator
 from collections.abc import Callable
 from functools import cache, reduce
@@ -11,7 +12,7 @@ import sympy as sp
 from sympy import Expr
 
 from symbolic_ibf.core.errors import NumericalError
-from symbolic_ibf.core.functions import Dawson, OwenT, Phi, TricomiU
+from symbolic_ibf.core.functions import Dawson, OwenT, TricomiU
 from symbolic_ibf.numeric.fast.logs import Array, log_sum
 from symbolic_ibf.numeric.precise import functions
 from symbolic_ibf.numeric.stable import Log1p, LogPhi, LogSum, ScaledI, ScaledK
@@ -19,6 +20,9 @@ from symbolic_ibf.numeric.stable import Log1p, LogPhi, LogSum, ScaledI, ScaledK
 Operation = Callable[..., Any]
 
 _FAR_BESSEL = 1e8
+_FAR_NORMAL = 35
+_FEW = 4096
+"""Up to this many points, as in a check, the standard library is quicker than importing SciPy."""
 
 
 def _folded(operation: Operation) -> Operation:
@@ -38,8 +42,31 @@ def power_of_sign(sign: Array, exponent: Array) -> Array:
     return np.where(sign == 0, 1.0, sign) ** exponent
 
 
+def log_of_sign(sign: Array) -> Array:
+    return np.zeros(()) if np.all(sign == 1) else np.log(sign)
+
+
 def _log1p(u: Array) -> Array:
     return np.asarray(np.log1p(np.maximum(u, -2 - u)))
+
+
+def _each(function: Callable[[float], float], z: Array) -> Array:
+    return np.fromiter(map(function, np.ravel(z).tolist()), float).reshape(np.shape(z))
+
+
+def log_phi(z: Array) -> Array:
+    if np.size(z) > _FEW:
+        return np.asarray(_from_scipy()[LogPhi](z))
+    tail, w = _each(math.erfc, np.abs(z) / math.sqrt(2)) / 2, 1 / z**2
+    mills = np.polyval([-135135, 10395, -945, 105, -15, 3, -1, 1], w) / -z
+    far = np.log(mills / math.sqrt(2 * math.pi)) - z**2 / 2
+    return np.where(z > 0, np.log1p(-tail), np.where(z < -_FAR_NORMAL, far, np.log(tail)))
+
+
+def _log_gamma(z: Array) -> Array:
+    if np.size(z) > _FEW or not np.all((z > 0) & (z < 1e300)):
+        return np.asarray(_from_scipy()[sp.loggamma](z))
+    return _each(math.lgamma, z)
 
 
 def choose(*pairs: Array) -> Array:
@@ -78,6 +105,8 @@ _ELEMENTARY: dict[type, Operation] = {
     sp.log: np.log,
     Log1p: _log1p,
     LogSum: log_sum,
+    LogPhi: log_phi,
+    sp.loggamma: _log_gamma,
     sp.cot: lambda z: 1 / np.tan(z),
     sp.sech: lambda z: 1 / np.cosh(z),
     sp.acot: lambda z: np.atan(1 / z),

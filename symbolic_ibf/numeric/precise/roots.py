@@ -66,7 +66,7 @@ def _brackets(function: Callable[[Mpf], Mpf], density: int, reach: int = _REACH)
     """Intervals with a change of sign, from the middle outward."""
     start = mpmath.mpf(_START)
     middle = function(start)
-    last = {side: (start, middle) for side in (-1, 1)}
+    last = dict.fromkeys((-1, 1), (start, middle))
     distance = mpmath.mpf(0)
     while distance < reach and last:
         distance += max(1, distance) / density
