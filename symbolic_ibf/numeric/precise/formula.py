@@ -131,7 +131,7 @@ class Compiler:
         if depth(expr):
             return _ZERO_BITS_OF_TOTALS + min(_detail(expr, point), 4 * _ZERO_BITS_OF_TOTALS)
         reach = _detail(expr, point)
-        for call in expr.atoms(sp.Function, sp.Pow):
+        for call in expr.atoms(sp.Function, sp.Pow) - {expr}:
             inner = self.node(call.args[-1] if call.func in _SATURATING else call)(point, 30)
             if inner[1] and call.func in _SATURATING:
                 reach = max(reach, 1 << min(max(magnitude(inner), 0) * _SATURATING[call.func], 32))
