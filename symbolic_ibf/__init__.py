@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from symbolic_ibf.api.derivation import derive_quantity as derive_quantity
     from symbolic_ibf.api.evaluation import evaluate as evaluate
     from symbolic_ibf.api.formula import Formula as Formula
+    from symbolic_ibf.api.information import Criteria as Criteria
+    from symbolic_ibf.api.information import criteria as criteria
     from symbolic_ibf.api.projection import project as project
     from symbolic_ibf.api.totals import integrate as integrate
     from symbolic_ibf.api.totals import summation as summation
@@ -32,6 +34,8 @@ _HOMES = {
     "derive_quantity": "api.derivation",
     "evaluate": "api.evaluation",
     "Formula": "api.formula",
+    "Criteria": "api.information",
+    "criteria": "api.information",
     "project": "api.projection",
     "integrate": "api.totals",
     "summation": "api.totals",

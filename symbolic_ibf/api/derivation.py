@@ -34,8 +34,7 @@ def derive(
     with deadline(time_limit):
         problem = as_problem(problem)
     left = None if time_limit is None else max(0.0, time_limit - (time.monotonic() - start))
-    with located(problem.source or "the problem"):
-        found = intrinsic.derive(problem, u=u, time_limit=left, check=check)
+    found = intrinsic.derive(problem, u=u, time_limit=left, check=check)
     return Derivation(found, problem_files(problem))
 
 
@@ -45,8 +44,7 @@ def derive_quantity(
     """One quantity, such as "H1.arithmetic", without the parts of the derivation that it does not need."""
     with deadline(time_limit):
         problem = as_problem(problem)
-        with located(problem.source or "the problem"):
-            return Formula(intrinsic.Deriver(problem, u=u).quantity(name))
+        return Formula(intrinsic.Deriver(problem, u=u).quantity(name), files=problem_files(problem))
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,7 +52,7 @@ class Derivation(Result):
     """Index it by a quantity's name, as in `derivation["H1.arithmetic"]`."""
 
     details: results.Derivation
-    _inputs: tuple[Path, ...] = ()
+    files: tuple[Path, ...] = ()
     suffixes: ClassVar[tuple[str, ...]] = (*Result.suffixes, *CODE_SUFFIXES)
 
     @property
@@ -75,7 +73,7 @@ class Derivation(Result):
 
     @property
     def quantities(self) -> dict[str, Formula]:
-        return {name: Formula(quantity) for name, quantity in self.details.quantities.items()}
+        return {name: self[name] for name in self.details.quantities}
 
     @property
     def timed_out(self) -> bool:
@@ -83,10 +81,10 @@ class Derivation(Result):
 
     @property
     def inputs(self) -> tuple[Path, ...]:
-        return self._inputs
+        return self.files
 
     def __getitem__(self, name: str) -> Formula:
-        return Formula(self.details[name])
+        return Formula(self.details[name], files=self.files)
 
     def __contains__(self, name: str) -> bool:
         return name in self.details.quantities

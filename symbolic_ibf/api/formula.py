@@ -25,6 +25,11 @@ class Formula(Result):
     """The integral or sum that was asked for. The quantities of a problem go by their names instead."""
     own_symbols: Mapping[Symbol, Symbol] = field(default_factory=dict)
     """The caller's SymPy symbols, which `expr` gives back."""
+    files: tuple[Path, ...] = ()
+
+    @property
+    def inputs(self) -> tuple[Path, ...]:
+        return self.files
 
     @property
     def name(self) -> str:

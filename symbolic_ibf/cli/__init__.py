@@ -7,6 +7,7 @@ import sys
 import typer
 
 from symbolic_ibf.cli.compare import compare
+from symbolic_ibf.cli.criteria import criteria
 from symbolic_ibf.cli.derive import derive, evaluate, project
 from symbolic_ibf.cli.examples import examples
 
@@ -23,6 +24,7 @@ app.command()(derive)
 app.command("eval")(evaluate)
 app.command()(project)
 app.command()(compare)
+app.command()(criteria)
 app.command()(examples)
 
 

@@ -30,11 +30,9 @@ class Tex:
 
     @property
     def latex(self) -> str:
-        pieces = [part if isinstance(part, str) else to_latex(part) for part in self.parts]
+        joined = "\0".join(part if isinstance(part, str) else to_latex(part) for part in self.parts)
         # A space keeps a command from running into the letters of the next part.
-        return "".join(
-            piece + " " if re.search(r"\\[A-Za-z]+$", piece) else piece for piece in pieces
-        ).strip()
+        return re.sub(r"(\\[A-Za-z]+)\0+(?=[A-Za-z])", r"\1 ", joined).replace("\0", "").strip()
 
     @property
     def text(self) -> str:

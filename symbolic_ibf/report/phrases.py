@@ -1,5 +1,6 @@
 """The notation that templates share: the names of quantities, families, points and measures."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 import sympy as sp
@@ -14,6 +15,9 @@ from symbolic_ibf.syntax import latex_name
 _HEADS = {"m0": "m_0", "m1": "m_1", "B01": "B_{01}", "pi0": r"\pi_0", "pi1": r"\pi_1"}
 _HEADS |= {"H0": "H_0", "H1": "H_1", "P0": "P_0", "P1": "P_1"}
 _AVERAGES = {"arithmetic": r"^{\mathrm{A}}", "geometric": r"^{\mathrm{G}}"}
+_NAMES = re.compile(
+    r"\b(u\(t\) = u\(T t\) R\(t\)|(?:[MmHP][01]|pi[01]|B01)(?:\.arithmetic|\.geometric)?\b|[uvTR](?![\w'(]))"
+)
 
 
 def named(*parts: str) -> str:
@@ -70,6 +74,16 @@ def special_functions(quantities: Iterable[Quantity]) -> set[str]:
     return {type(atom).__name__ for atom in atoms}
 
 
+def with_notation(sentence: str) -> list[str | Tex]:
+    """A sentence of the library's, with the names of quantities and of maps set as mathematics."""
+    pieces = _NAMES.split(sentence)
+    return [_name_as_notation(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
+
+
+def _name_as_notation(name: str) -> Tex:
+    return Tex(name) if "(" in name else head(name)
+
+
 def is_short(expr: Basic) -> bool:
     return width(Tex(expr).latex) < LINE / 2
 
@@ -78,6 +92,6 @@ PHRASES = {
     function.__name__: function
     for function in (
         *(named, head, applied, left_side, assignments, product_at),
-        *(family, measure, special_functions, is_short),
+        *(family, measure, special_functions, with_notation, is_short),
     )
 }

@@ -23,7 +23,7 @@ def width(latex: str) -> float:
 
 
 def _group(tokens: Iterator[str]) -> float:
-    """The width up to the end of the group or environment; for `cases`, of the widest values and conditions."""
+    """The width up to the end of the group or environment. A column is as wide as its widest row."""
     rows, scripts = [[0.0]], 0.0
     for token in tokens:
         if token == "}" or token.startswith(r"\end"):

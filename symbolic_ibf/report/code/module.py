@@ -1,0 +1,87 @@
+"""Assembles the file of exported priors."""
+
+import re
+from dataclasses import dataclass
+
+import sympy as sp
+from markupsafe import Markup
+
+from symbolic_ibf.core.errors import InputError
+from symbolic_ibf.core.steps import Form
+from symbolic_ibf.intrinsic.results import Derivation, Status
+from symbolic_ibf.models import Hypothesis
+from symbolic_ibf.numeric import Quantity, stable_log
+from symbolic_ibf.report import prose
+from symbolic_ibf.report.code.cancellation import delicate_sums, terms_of
+from symbolic_ibf.report.code.languages import LANGUAGES
+from symbolic_ibf.report.code.printing import Printer
+from symbolic_ibf.report.code.representations import portable
+from symbolic_ibf.report.escaping import one_line
+from symbolic_ibf.syntax import to_text
+
+
+@dataclass(frozen=True)
+class Function:
+    """One log prior, with its parts as code."""
+
+    name: str
+    arguments: list[str]
+    formula: str
+    """The prior as text, for a comment."""
+    is_numeric: bool
+    inside: str
+    shared: dict[str, str]
+    terms: list[str]
+    delicate: list[str]
+
+
+def prior_as_code(derivation: Derivation, suffix: str) -> str:
+    """The log of each intrinsic prior that exists, in the language of a file's suffix."""
+    problem, printer = derivation.problem, Printer(LANGUAGES[suffix])
+    solved = [average for average, found in derivation.solution.items() if found.status is Status.EXISTS]
+    if not solved:
+        outcomes = "; ".join(f"{average}: {found.status}" for average, found in derivation.solution.items())
+        raise InputError(f"there is no intrinsic prior to write ({outcomes})")
+    functions = [
+        _function(derivation[f"{name}.{average}"], model, derivation, printer)
+        for average in solved
+        for name, model in [("pi1", problem.M1), ("pi0", problem.M0)]
+    ]
+    code = [text for f in functions for text in (f.inside, *f.shared, *f.terms, *f.delicate)]
+    code += [text for term in printer.terms.values() for text in (*term.shared, term.sign, term.log)]
+    values = {
+        "title": _comment(problem.title),
+        "models": [_comment(_described(model)) for model in problem.models],
+        "functions": functions,
+        "terms": list(printer.terms.values()),
+        "used": set(re.findall(r"(?<!\w)[._](\w+)\(", " ".join(code))),
+    }
+    jinja = prose.environment(str, lambda value: Markup(value))
+    return jinja.get_template(printer.language.template).render(values).rstrip() + "\n"
+
+
+def _function(prior: Quantity, model: Hypothesis, derivation: Derivation, printer: Printer) -> Function:
+    facts = model.valid.facts
+    stable = stable_log(portable(prior.expr, facts), facts)
+    terms, sums = terms_of(stable), list(dict.fromkeys(delicate_sums(stable)))
+    shared, printed = printer.block([*terms, *(sp.Tuple(*each) for each in sums)], facts)
+    return Function(
+        name="log_" + prior.name.replace(".", "_"),
+        arguments=[printer.name(s) for s in (*model.parameters, *derivation.problem.constants)],
+        formula=_comment(f"{prior.name} = {to_text(prior.expr)}"),
+        is_numeric=prior.form is Form.NUMERIC,
+        inside=printer.print(model.valid.condition, facts),
+        shared=shared,
+        terms=printed[: len(terms)],
+        delicate=printed[len(terms) :],
+    )
+
+
+def _described(model: Hypothesis) -> str:
+    prior = f"; starting prior {to_text(model.prior)}" if model.parameters else ""
+    return f"{model.name}: density {to_text(model.density)}{prior}"
+
+
+def _comment(text: str) -> str:
+    """One line of ASCII, which cannot end a comment or depend on an encoding."""
+    return one_line(text).encode("ascii", "backslashreplace").decode()

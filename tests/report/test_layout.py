@@ -1,0 +1,67 @@
+import subprocess
+
+import pytest
+import sympy as sp
+
+from symbolic_ibf.core.steps import Step
+from symbolic_ibf.core.symbols import symbol
+from symbolic_ibf.report.layout import LINE, fitted
+from symbolic_ibf.report.notation import Tex
+from symbolic_ibf.report.working import Narrator
+from symbolic_ibf.syntax import parse_formula
+
+x, a = symbol("x"), symbol("a")
+LONG_SUM = sp.Add(*(sp.log(a + j) * x**j for j in range(1, 13)))
+FIRST, SECOND = (sp.Add(*(sp.atan(a + j) * x**j for j in range(start, start + 3))) for start in (1, 5))
+LONG_FRACTION = sp.sqrt(FIRST) * sp.log(SECOND) / (1 + FIRST * SECOND)
+
+
+def test_a_short_formula_is_left_alone():
+    assert [display.latex for display in fitted(Tex("H = ", x / a))] == [r"H = \frac{x}{a}"]
+
+
+def test_a_long_sum_is_broken_between_its_terms_and_loses_none():
+    (display,) = fitted(Tex("H = ", LONG_SUM))
+    assert display.width <= LINE
+    joined = display.latex.removeprefix(r"\begin{aligned} &H = ").removesuffix(r"\end{aligned}")
+    assert parse_formula("$" + joined.replace(r"\\ &\quad {}", "") + "$") == LONG_SUM
+
+
+def test_parts_of_a_long_fraction_are_named_and_give_it_back():
+    whole, *definitions = fitted(Tex("H = ", LONG_FRACTION))
+    assert max(display.width for display in (whole, *definitions)) <= LINE
+    formula = parse_formula(f"${whole.latex.removeprefix('H = ')}$")
+    for definition in definitions:
+        name, value = definition.latex.removeprefix(r"\text{where}\quad ").split(" = ")
+        formula = formula.subs(parse_formula(f"${name}$"), parse_formula(f"${value}$"))
+    assert formula == LONG_FRACTION
+
+
+def test_a_named_part_of_an_integrand_keeps_its_variable():
+    whole, definition, *_ = fitted(Tex("H = ", sp.Integral(LONG_FRACTION, (x, 0, 1))))
+    assert "A_1(x)" in whole.latex
+    assert "(x) = " in definition.latex
+
+
+@pytest.mark.needs("pdflatex")
+def test_estimated_widths_agree_with_tex(tmp_path):
+    formulas = [LONG_SUM, LONG_FRACTION, sp.Integral(sp.exp(-((x - a) ** 2) / 2) * FIRST, (x, -sp.oo, a))]
+    displays = [display for formula in formulas for display in fitted(Tex("H = ", formula))]
+    boxes = "".join(rf"\sbox0{{$\displaystyle {d.latex}$}}\typeout{{WIDTH \the\wd0}}" for d in displays)
+    source = rf"\documentclass{{article}}\usepackage{{amsmath}}\begin{{document}}{boxes}\end{{document}}"
+    (tmp_path / "w.tex").write_text(source)
+    log = subprocess.run(
+        ["pdflatex", "-interaction=nonstopmode", "w"], cwd=tmp_path, capture_output=True, text=True
+    )
+    ems = [float(line[6:-2]) / 10 for line in log.stdout.splitlines() if line.startswith("WIDTH ")]
+    assert [display.width for display in displays] == pytest.approx(ems, rel=0.2)
+
+
+def test_a_step_is_told_once_and_a_long_one_is_only_named():
+    short, long = Step("a rule", x, a), Step("another rule", a, LONG_SUM * LONG_FRACTION)
+    narrator = Narrator()
+    assert [(move.step, move.displayed) for move in narrator.moves([short, long])] == [
+        (short, True),
+        (long, False),
+    ]
+    assert narrator.moves([short]) == []
