@@ -27,6 +27,7 @@ _POINTS = (8, 7, 4, 2)
 _TOLERANCES = (1e-11, 1e-11, 1e-7, 1e-5)
 """Both by the number of dimensions."""
 _MOST_NESTED = 2
+_MODERATE = 6.5
 _CLOSED_DIGITS = 20
 _SECOND_OPINION_DIGITS = 11
 
@@ -126,10 +127,19 @@ class _TotalCheck:
 
         return sampled_total(self._integrand, self._boxes, point)
 
+    def _is_moderate(self, point: Point) -> bool:
+        """Otherwise a singularity may have so little weight that double precision cannot show it."""
+        sizes = [abs(number) for number in (*point.values(), *self._total.atoms(sp.Rational)) if number]
+        return all(1 / _MODERATE < size < _MODERATE for size in sizes)
+
     def _reconsidered(self, first: Finding, claimed: Reading, actual: Reading, point: Point) -> Finding:
         dimensions = depth(self._total)
         if dimensions > 1 and first.status is CheckStatus.INCONCLUSIVE and depth(self._formula) != 1:
             return first
+        if dimensions > 1 and mpmath.isinf(claimed.value) and not self._is_moderate(point):
+            return Finding(
+                CheckStatus.INCONCLUSIVE, detail=located(point, "the divergence could not be seen")
+            )
         claimed = _second_reading(self._formula, point)
         if dimensions >= len(_TOLERANCES) or (self._sampled and first.status is CheckStatus.INCONCLUSIVE):
             return self._compare(claimed, actual._replace(error=2 * actual.error), point)

@@ -159,3 +159,14 @@ def test_equal_formulas():
     assert check_equal(sqrt(a**2 * b), a * sqrt(b), POSITIVE).status == "passed"
     assert check_equal(sqrt(mu**2), mu, Region()).status == "failed"
     assert check_equal(Integral(exp(-a * x), (x, 0, oo)), 1 / a, POSITIVE).status == "passed"
+
+
+def test_extreme_constants_do_not_convict_a_true_formula():
+    c = sp.Integer(10**8)
+    gumbel = sp.Mul(*(exp((mu - v / c) / sigma - exp((mu - v / c) / sigma)) / sigma for v in (x, y)))
+    scales = box((mu, -oo, oo), (sigma, 0, oo))
+    assert check_total(c / (2 * Abs(x - y)), gumbel / sigma, scales, Region()).status == "passed"
+    counts = (k - j) ** 2 * (c * a) ** (k + j) * exp(-2 * c * a) / factorial(k) / factorial(j)
+    assert check_total(2 * c * a, counts, box((k, 0, oo), (j, 0, oo)), POSITIVE).status != "failed"
+    faint = normal(x, sd=sigma / 1000) * normal(y, sd=sigma / 1000) / (x**2 + y**2)
+    assert check_total(oo, faint, lines(x, y), SCALE).status != "failed"

@@ -17,6 +17,7 @@ _FIRST_LENGTH = 2.6
 _MOST_ROUNDS = 50
 _MOST_INTERVALS = 300
 _HUGE_LOG = 1e4
+_DOMINANT = 60
 
 
 def _chebyshev_rule() -> tuple[Array, Array]:
@@ -87,9 +88,13 @@ def _refine(
         if not intervals.panel.size:
             return
         row = panels.row[intervals.panel]
-        found, own = _apply_rule(function, panels.take(intervals.panel), intervals, level[row], stake.noisy)
+        found, own, beside_end = _apply_rule(
+            function, panels.take(intervals.panel), intervals, level[row], stake.noisy
+        )
         mass = np.logaddexp(settled, log_total(found.mass, row, count))
         level = stake.level(mass)
+        # An end that is the highest point of its whole row may stand beside a peak.
+        own = np.where(found.mass > mass[row] - _DOMINANT, np.maximum(own, beside_end), own)
         used += np.bincount(row, minlength=count)
         again = (own > level[row] + np.log(tolerance / 4)) & (own > found.error) & np.isfinite(mass[row])
         again &= (used[row] < _MOST_INTERVALS) & (rounds_left > 0)
@@ -108,8 +113,10 @@ def _refine(
 
 def _apply_rule(
     function: Integrand, panels: Panels, intervals: _Intervals, level: Array, noisy: bool
-) -> tuple[Logs, Array]:
-    """The integrals, with the errors that their integrands bring; and the errors of the rule itself."""
+) -> tuple[Logs, Array, Array]:
+    """The integrals, with the errors that their integrands bring; the errors of the rule itself; and the
+    mass that a peak between an end and the next node could have.
+    """
     length = intervals.stop - intervals.start
     x, slope = panels.locate(intervals.start[:, None] + length[:, None] * _NODES)
     stake = Stake(
@@ -130,8 +137,10 @@ def _apply_rule(
     shift += np.log(length)
     own = shift + np.log(np.abs(sums[:, 1:]).sum(axis=1) / 2)
     inside = (highest > 0) & (highest < _DEGREE)
-    hidden = hidden_peak(mass[each, highest - 1], top, mass[each, (highest + 1) % (_DEGREE + 1)])
-    own = np.where((inside & (hidden > top)) | holed, np.maximum(own, hidden + np.log(length)), own)
+    left, right = mass[each, np.abs(highest - 1)], mass[each, _DEGREE - np.abs(_DEGREE - highest - 1)]
+    height = hidden_peak(left, top, right)
+    hidden = np.where((height > top) | holed, height + np.log(length), -np.inf)
+    own = np.where(inside | holed, np.maximum(own, hidden), own)
     brought = np.full(len(x), -np.inf)
     if any(found.error.strides):
         brought = np.where(lost, -np.inf, found.error + slope).max(axis=1) + np.log(length / 2)
@@ -142,4 +151,4 @@ def _apply_rule(
         brought,
         shift + np.log(sizes @ _WEIGHTS) + empty,
     )
-    return value, own
+    return value, own, hidden

@@ -10,6 +10,7 @@ from symbolic_ibf.numeric.fast.panels import Panels
 _RUNGS = 25
 _NEGLIGIBLE = 25.0
 _UNRESOLVED_DROP = 20.0
+_RISE_PER_DROP = 8
 _CORE = 1.6
 
 
@@ -25,9 +26,12 @@ class Survey(NamedTuple):
 
 def hidden_peak(left: Array, middle: Array, right: Array) -> Array:
     """How high a logarithm may rise beside the highest of three values."""
-    drop = middle - np.minimum(left, right)
-    unresolved = (middle >= np.maximum(left, right)) & (drop > _UNRESOLVED_DROP) & (drop < np.inf)
-    return np.where(unresolved, middle + drop, middle)
+    # A zero on one side may be an underflow, but it may be a jump, which no halving resolves.
+    drop = middle - np.where(
+        np.minimum(left, right) > -np.inf, np.minimum(left, right), np.maximum(left, right)
+    )
+    unresolved = (middle >= np.maximum(left, right)) & (drop > _UNRESOLVED_DROP) & (middle > -np.inf)
+    return np.where(unresolved, middle + _RISE_PER_DROP * drop, middle)
 
 
 def is_roughly_known(mass: Array, error: Array) -> Array:
