@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from itertools import pairwise
 
 import sympy as sp
 from sympy import Basic, Expr, S, Symbol
@@ -33,6 +34,9 @@ class Verdict(Enum):
     UNIQUE = auto()
     TIED = auto()
     UNATTAINED = auto()
+    """The objective keeps rising towards an end of the range."""
+    EXCLUDED = auto()
+    """The objective is minus infinity everywhere."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +87,7 @@ def maximise(problem: Maximisation) -> list[Piece]:
     """Raises UnsolvedError if no method applies."""
     settled = [bound for bound in problem.bounds if not bound.has(*problem.unknowns)]
     if settled:
-        return _provided(sp.And(*settled), problem.without(settled))
+        return _provided(sp.And(*settled), problem.without(settled), Verdict.EXCLUDED)
     if not problem.unknowns:
         return [Piece()]
     peaks = {}
@@ -108,17 +112,16 @@ def _only(pieces: list[Piece]) -> list[Piece]:
     return pieces
 
 
-def _provided(condition: Basic, problem: Maximisation) -> list[Piece]:
+def _provided(condition: Basic, problem: Maximisation, otherwise: Verdict) -> list[Piece]:
     """There is a maximum only where the condition holds."""
     condition = problem.facts.reduce(condition)
     if not is_possible(condition, problem.facts):
-        return [Piece(verdict=Verdict.UNATTAINED)]
+        return [Piece(verdict=otherwise)]
     if holds_throughout(condition, problem.target.valid):
-        return maximise(problem)
-    found = [
-        replace(piece, condition=piece.condition & condition) for piece in maximise(problem.given(condition))
-    ]
-    return [*found, Piece(negation(condition), verdict=Verdict.UNATTAINED)]
+        return maximise(problem.given(condition))
+    found = maximise(problem.given(condition))
+    found = [replace(piece, condition=piece.condition & condition) for piece in found]
+    return [*found, Piece(negation(condition), verdict=otherwise)]
 
 
 def _peak(problem: Maximisation, unknown: Symbol) -> tuple[Expr, bool]:
@@ -183,19 +186,19 @@ def _eliminated(problem: Maximisation, unknown: Symbol, peak: Expr, proved: bool
 
 def _after(problem: Maximisation, unknown: Symbol, value: Expr) -> list[Piece]:
     """The maximum with one unknown set, provided that the target is still a law there."""
-    natural = [part for part in sp.And.make_args(problem.target.valid.condition) if part.has(unknown)]
-    needed = [part.xreplace({unknown: value}) for part in natural]
-    needed = [
-        part for part in needed if not part.has(*problem.unknowns) and form_of(part) is not Form.NUMERIC
+    known = sp.And.make_args(problem.target.valid.condition)
+    natural = [part.xreplace({unknown: value}) for part in known if part.has(unknown)]
+    needed = [part for part in natural if not part.has(*problem.unknowns) and not part.has(Root)]
+    if S.false in needed:
+        return [Piece(verdict=Verdict.UNATTAINED)]
+    reduced = problem.at(unknown, value)
+    rest = [
+        part
+        for part in sp.And.make_args(reduced.target.valid.condition)
+        if part in known or part not in needed
     ]
-    if len(problem.unknowns) == 1:
-        pieces = _provided(sp.And(*needed), Maximisation(problem.source, problem.source, ()))
-    else:
-        reduced = problem.at(unknown, value)
-        known = set(sp.And.make_args(reduced.target.valid.condition)) - set(needed)
-        pieces = _provided(
-            sp.And(*needed), replace(reduced, target=replace(reduced.target, valid=Region(sp.And(*known))))
-        )
+    reduced = replace(reduced, target=replace(reduced.target, valid=Region(sp.And(*rest))))
+    pieces = _provided(sp.And(*needed), reduced, Verdict.UNATTAINED)
     return [
         replace(piece, point={unknown: substituted(value, piece.point), **piece.point})
         if piece.verdict is Verdict.UNIQUE
@@ -212,9 +215,11 @@ def _nearest(problem: Maximisation, unknown: Symbol, peak: Expr, bounds: list[Ba
         raise UnsolvedError(bounds) from None
     if not spans:
         spans = _single_point(bounds, unknown, facts)
-    spans.sort(key=lambda span: sum(facts.holds(at_most(other[1], span[0])) is True for other in spans))
+    spans = sorted(
+        spans, key=lambda span: sum(facts.holds(at_most(end, span[0])) is True for _, end in spans)
+    )
     if not spans:
-        return [Piece(verdict=Verdict.UNATTAINED)]
+        return [Piece(verdict=Verdict.EXCLUDED)]
     found = []
     for index, (low, high) in enumerate(spans):
         wins = [_beats(problem, unknown, high, later) for later, _ in spans[index + 1 : index + 2]]
@@ -223,7 +228,7 @@ def _nearest(problem: Maximisation, unknown: Symbol, peak: Expr, bounds: list[Ba
             replace(p, condition=sp.And(p.condition, *wins))
             for p in _clamped(unknown, peak, low, high, facts)
         ]
-    for (_, high), (low, _) in zip(spans, spans[1:], strict=False):
+    for (_, high), (low, _) in pairwise(spans):
         level = negation(_beats(problem, unknown, high, low)) & negation(_beats(problem, unknown, low, high))
         found.append(Piece(level, verdict=Verdict.TIED))
     return found
@@ -247,7 +252,7 @@ def _clamped(unknown: Symbol, peak: Expr, low: Expr, high: Expr, facts: Facts) -
         return Piece(condition, {unknown: end}, on_boundary=True)
 
     room = facts.reduce(at_most(low, high))
-    empty = Piece(negation(room), verdict=Verdict.UNATTAINED)
+    empty = Piece(negation(room), verdict=Verdict.EXCLUDED)
     if low == high:
         return [at(low, S.true)]
     if peak is S.NaN:

@@ -21,8 +21,8 @@ from symbolic_ibf.intrinsic.maximum import Maximisation, Piece, Verdict, maximis
 from symbolic_ibf.intrinsic.results import Projection, ProjectionKind
 from symbolic_ibf.models import Hypothesis, Law, Model
 from symbolic_ibf.models.equations import UnsolvedError, is_finite
-from symbolic_ibf.models.pieces import bound_apart, branches, in_cases, is_possible, substituted
-from symbolic_ibf.models.probing import at_most, has_room, value_at
+from symbolic_ibf.models.pieces import bound_apart, branches, in_cases, substituted
+from symbolic_ibf.models.probing import at_most, has_room, negation, value_at
 from symbolic_ibf.models.problem import read_setting
 from symbolic_ibf.models.reading import read_model
 from symbolic_ibf.models.totals import expected_terms
@@ -36,9 +36,9 @@ _GLOBAL = (
 _CHECKED_ONLY = "That no other point is higher was checked numerically, not proved."
 _UNCHECKED = "That no other point is higher was neither proved nor checked."
 _MEMBER = "The law belongs to the model, so by Gibbs' inequality it is its own projection."
-_MINUS_INFINITY = "The expected log-likelihood is minus infinity throughout the model."
+_MINUS_INFINITY = "Where it is missing, the expected log-likelihood is minus infinity throughout the model."
 _UNATTAINED = (
-    "The expected log-likelihood is minus infinity throughout the model, or its supremum is not attained."
+    "Where it is missing, the expected log-likelihood has a supremum that no law of the model attains."
 )
 _TIED = "The expected log-likelihood is highest at more than one point."
 _UNSOLVED = "The score equations could not be solved."
@@ -82,11 +82,12 @@ class Projector:
         if not self.onto.parameters:
             return Projection(self.source, self.onto, ProjectionKind.POINT, {})
         try:
-            pieces = self._pieces()
+            pieces = self._pieces
         except UnsolvedError:
             return self._described(ProjectionKind.UNSOLVED, {}, _UNSOLVED)
         point = {u: self._coordinate(pieces, u) for u in self._apart.values()}
-        checks = (self._checked(point),) if self.check else ()
+        ties = sp.Or(*(piece.condition for piece in pieces if piece.verdict is Verdict.TIED))
+        checks = (self._checked(point, ties),) if self.check else ()
         if checks and checks[0].status is CheckStatus.FAILED:
             return self._described(
                 ProjectionKind.UNSOLVED, {}, f"The point found failed its check ({checks[0].detail})."
@@ -95,7 +96,6 @@ class Projector:
         found = self._described(
             kind, {p: self._quantity(p, point[u], checks) for p, u in self._apart.items()}, argument
         )
-        ties = sp.Or(*(piece.condition for piece in pieces if piece.verdict is Verdict.TIED))
         opened = self.onto.space != self.onto.closed_space and any(piece.on_boundary for piece in pieces)
         return replace(found, ties=_as_equations(ties), notes=(_CLOSURE,) if opened else ())
 
@@ -109,26 +109,22 @@ class Projector:
         """The mean of log(source/projection). The definition stands in for a formula that fails its check."""
         if projection.kind is ProjectionKind.UNSOLVED:
             return None
-        pieces, found = [], []
-        point = sp.Tuple(*projection.point.values())
-        for where, values in branches(point, self._region.facts, (sp.Piecewise, sp.Min, sp.Max)):
-            if values.has(S.NaN) or (not values and self._covering is S.false):
-                tied = is_possible(projection.ties, self._region.facts.given(where))
-                pieces.append(
-                    (where, S.NaN if tied or (self._finite is not S.false and values) else S.Infinity)
-                )
-                continue
-            found.append(self._divergence_at(dict(zip(self.onto.parameters, values, strict=True)), where))
-            pieces.append((where, found[-1].expr))
+        cases, found = [], []
+        for piece in self._pieces if self.onto.parameters else [Piece()]:
+            if piece.verdict is Verdict.UNIQUE:
+                point = {parameter: piece.point[unknown] for parameter, unknown in self._apart.items()}
+                found.append(self._divergence_at(point, piece.condition))
+                cases.append((piece.condition, found[-1].expr))
+            else:
+                cases.append((piece.condition, S.Infinity if piece.verdict is Verdict.EXCLUDED else S.NaN))
         return Quantity(
             "divergence",
-            in_cases(pieces, self._region.facts),
+            in_cases(cases, self._region.facts),
             self._arguments,
             self._region,
-            *(
-                tuple(item for part in found for item in getattr(part, key))
-                for key in ("steps", "checks", "notes")
-            ),
+            steps=tuple(step for part in found for step in part.steps),
+            checks=tuple(check for part in found for check in part.checks),
+            notes=tuple(note for part in found for note in part.notes),
         )
 
     def _divergence_at(self, point: dict[Symbol, Expr], where: Basic) -> Quantity:
@@ -214,10 +210,11 @@ class Projector:
             *(sp.Or(*good) for good, pieces in zip(finite, each, strict=True) if len(good) < len(pieces))
         )
 
+    @cached_property
     def _pieces(self) -> list[Piece]:
         unknowns = tuple(self._apart.values())
         if self._finite is S.false:
-            return [Piece(verdict=Verdict.UNATTAINED)]
+            return [Piece(verdict=Verdict.EXCLUDED)]
         needed = sp.And.make_args(self._finite)
         natural = Region(sp.And(*(part for part in needed if part.has(*unknowns))))
         bounds = [
@@ -250,11 +247,12 @@ class Projector:
         tidied = [(c, v if form_of(v) is not Form.CLOSED else tidy(v, facts.given(c))) for c, v in values]
         return bound_apart(in_cases(tidied, facts), (*self._arguments, *self.onto.parameters))
 
-    def _checked(self, point: dict[Symbol, Expr]) -> Check:
+    def _checked(self, point: dict[Symbol, Expr], ties: Basic) -> Check:
         model = self.onto.renamed(self._apart)
         density = sp.Piecewise((model.density, model.support.condition), (0, True))
         space = self.onto.closed_space.renamed(self._apart)
-        return check_projection(point, self.source.density, self.source.boxes, density, space, self._region)
+        region = self._region if has_room(ties, self._region) else self._region & Region(negation(ties))
+        return check_projection(point, self.source.density, self.source.boxes, density, space, region)
 
     def _classified(self, pieces: Sequence[Piece]) -> tuple[ProjectionKind, str]:
         failures = {
@@ -262,8 +260,10 @@ class Projector:
             for p in pieces
             if p.verdict is not Verdict.UNIQUE and has_room(p.condition, self._region)
         }
+        if Verdict.EXCLUDED in failures:
+            return ProjectionKind.MISSING, _MINUS_INFINITY
         if Verdict.UNATTAINED in failures:
-            return ProjectionKind.MISSING, _MINUS_INFINITY if self._finite is S.false else _UNATTAINED
+            return ProjectionKind.MISSING, _UNATTAINED
         if failures:
             return ProjectionKind.TIED, _TIED
         argument = (

@@ -29,7 +29,7 @@ def find_training(problem: Problem, marginals: Marginals, *, check: bool) -> Tra
     """A larger sample keeps the marginals finite, so only the sizes k and k - 1 need the checker."""
 
     def shortfall(size: int, *, check: bool) -> Shortfall | None:
-        larger_first = sorted(reversed(problem.models), key=lambda model: -len(model.parameters))
+        larger_first = sorted((problem.M1, problem.M0), key=lambda model: -len(model.parameters))
         found = (_shortfall(marginals(model, size), check=check) for model in larger_first)
         return next((failure for failure in found if failure), None)
 

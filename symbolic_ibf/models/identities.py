@@ -105,7 +105,15 @@ class _Search:
         if exponent != 1:
             yield [exponent]
         yield [terms[function]]
-        if exponent == 1 and isinstance(factor, sp.Function):
-            yield [factor.args[0] - factor.args[0].xreplace(dict.fromkeys(self.variables, S.One))]
+        for inner in self._polynomials(factor):
+            yield [inner - inner.xreplace(dict.fromkeys(self.variables, S.One))]
         for unknown in (u for u in self.unknowns if factor.has(u)):
-            yield from ([unknown - value] for value in (0, 1))
+            yield from ([unknown - value] for value in (0, 1, 2))
+
+    def _polynomials(self, expr: Expr) -> list[Expr]:
+        """The largest parts that are polynomials in the variables and hold an unknown."""
+        if not (expr.has(*self.variables) and expr.has(*self.unknowns)):
+            return []
+        if isinstance(expr, Expr) and expr.is_polynomial(*self.variables):
+            return [expr]
+        return [part for argument in expr.args for part in self._polynomials(argument)]

@@ -1,16 +1,18 @@
 """How the laws of one model sit among those of the other."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from itertools import islice
+from itertools import chain, islice
 
 import sympy as sp
 from sympy import Expr, Symbol
 
 from symbolic_ibf.calculus import tidy
+from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.region import Region
-from symbolic_ibf.models.equations import Solution, is_finite
+from symbolic_ibf.models.equations import Solution, UnsolvedError, is_finite, solutions
 from symbolic_ibf.models.identities import candidates
 from symbolic_ibf.models.law import Law
 from symbolic_ibf.models.model import Hypothesis
@@ -18,6 +20,7 @@ from symbolic_ibf.models.probing import agree, holds_throughout
 from symbolic_ibf.numeric import sample_points
 
 _MOST_CANDIDATES = 12
+_MOST_COUNTS = 8
 
 
 class Relation(StrEnum):
@@ -46,6 +49,9 @@ class Nesting:
 
 
 def find_nesting(M0: Hypothesis, M1: Hypothesis) -> Nesting:
+    rows = sp.And.make_args(M0.rows.condition & M1.rows.condition)
+    design = Region(sp.And(*(c for c in rows if not c.has(*M0.parameters, *M1.parameters))))
+    M0, M1 = (replace(model, valid=model.valid & design) for model in (M0, M1))
     forward = list(_embeddings(M0, M1))
     inside = next((e for e in forward if _lands_in(M1.valid, e, M0)), None)
     backward = next((e for e in _embeddings(M1, M0) if _lands_in(M0.valid, e, M1)), None)
@@ -82,7 +88,17 @@ def matches(
     facts = law.facts.given(target.valid.condition)
     differences = [*gaps, law.log_density - target.log_density]
     found = candidates(differences, [law.observation, *covariates], list(apart.values()), facts)
-    yield from _verified(found, law, target, apart)
+    yield from _verified(chain(found, _by_each_count(law, target, apart, facts)), law, target, apart)
+
+
+def _by_each_count(law: Law, target: Law, apart: Mapping[Symbol, Symbol], facts: Facts) -> Iterator[Solution]:
+    """On a few points, functions that differ need not be independent, so equate the probabilities."""
+    low, high = law.ends[0], law.ends[-1]
+    if law.discrete and low.is_Integer and high.is_Integer and high - low < _MOST_COUNTS:
+        gap = law.density - target.density
+        gaps = [gap.xreplace({law.observation: sp.Integer(count)}) for count in range(low, high + 1)]
+        with suppress(UnsolvedError):
+            yield from solutions(gaps, list(apart.values()), facts)
 
 
 def renamed_apart(parameters: Sequence[Symbol]) -> dict[Symbol, Symbol]:

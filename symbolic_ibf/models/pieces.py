@@ -1,7 +1,7 @@
 """Formulas in cases, and formulas with bound variables."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import permutations
+from itertools import pairwise, permutations
 from typing import TypeVar
 
 import sympy as sp
@@ -83,11 +83,11 @@ def bound_apart(expr: Formula, taken: Iterable[Symbol]) -> Formula:
 
 
 def _first_choice(expr: Basic, kinds: tuple[type, ...]) -> Basic | None:
-    if isinstance(expr, kinds):
+    """An outer Piecewise first, as it may rule out those inside it; but an inner minimum or maximum."""
+    if isinstance(expr, sp.Piecewise) and sp.Piecewise in kinds:
         return expr
-    if isinstance(expr, _BINDERS):
-        return None
-    return next((found for part in expr.args if (found := _first_choice(part, kinds)) is not None), None)
+    inner = () if isinstance(expr, _BINDERS) else (_first_choice(part, kinds) for part in expr.args)
+    return next((found for found in inner if found is not None), expr if isinstance(expr, kinds) else None)
 
 
 def _cases(choice: Basic) -> list[tuple[Expr, Basic]]:
@@ -117,8 +117,7 @@ def _selects(clamp: tuple[Expr, ...], chosen: Expr, facts: Facts) -> bool:
         [value, low, high] if chosen == low else [low, high, value] if chosen == high else [low, value, high]
     )
     return all(
-        a is S.NegativeInfinity or b is S.Infinity or facts.is_nonnegative(b - a)
-        for a, b in zip(chain, chain[1:], strict=False)
+        a is S.NegativeInfinity or b is S.Infinity or facts.is_nonnegative(b - a) for a, b in pairwise(chain)
     )
 
 

@@ -98,6 +98,11 @@ class Problem:
             raise InputError(
                 f"{counts.name} is discrete and {reals.name} is continuous, so their likelihoods cannot be compared"
             )
+        for taken in () if self.covariates else self.symbols:
+            if taken.name in {x.name for x in self.sample(LARGEST_TRAINING_SIZE)}:
+                raise InputError(
+                    f"{taken} is the name of an observation of the training sample; choose another"
+                )
         for model in self.models:
             validate(model)
         if len(self.M0.parameters) == len(self.M1.parameters) and self.nesting.relation is Relation.SAME:

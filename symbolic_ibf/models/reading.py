@@ -42,6 +42,8 @@ def read_law(model: Model, name: str, setting: Setting) -> tuple[Law, Member | N
         raise InputError("give exactly one of model, density and pmf", name)
     with located(f"{name}.where"):
         where = S.true if model.where is None else parse_condition(model.where).xreplace(setting.replacements)
+    own = [c for c in sp.And.make_args(_assumed(model)) if c.free_symbols and c.lhs.name != setting.observed]
+    where = sp.And(where, *(condition.xreplace(setting.replacements) for condition in own))
     member = None
     if model.model is None:
         law = _typed_law(model, name, given[0], setting)
@@ -94,6 +96,11 @@ def refuse_strays(expr: Basic, allowed: tuple[Symbol, ...]) -> None:
         raise InputError(f"{strays} is neither a parameter of the model nor among the constants; {hint}")
 
 
+def _assumed(model: Model) -> Basic:
+    """What the user's own SymPy symbols say of their signs."""
+    return stated_assumptions(*(stated for stated in vars(model).values() if isinstance(stated, Basic)))
+
+
 def _natural_order(s: Symbol) -> list[str]:
     return [part.zfill(9) if part.isdigit() else part for part in re.split(r"(\d+)", s.name)]
 
@@ -135,7 +142,6 @@ def _typed_law(model: Model, name: str, key: str, setting: Setting) -> Law:
     replacements = {**setting.replacements, symbol(setting.observed): observation}
     with located(f"{name}.{key}"):
         density = parse_formula(getattr(model, key)).xreplace(replacements)
-        assumed = stated_assumptions(*(f for f in [getattr(model, key)] if isinstance(f, Basic)))
     with located(f"{name}.support"):
         support = relation(observation, ">=", S.Zero) if key == "pmf" else S.true
         if model.support is not None:
@@ -143,7 +149,7 @@ def _typed_law(model: Model, name: str, key: str, setting: Setting) -> Law:
             if not support.has(observation) and support is not S.true:
                 raise InputError(f"the support is a condition on the observation, {observation}")
         density, positive = _without_zero_branch(density, observation)
-        parts = sp.And.make_args(sp.And(support, positive, assumed.xreplace(replacements)))
+        parts = sp.And.make_args(sp.And(support, positive, _assumed(model).xreplace(replacements)))
         law = Law(
             observation,
             density,
@@ -182,26 +188,30 @@ def _conditions(law: Law, member: Member | None, stated: Region) -> Basic:
         facts = stated.facts.given(*kept)
         if condition is S.true or condition is S.false:
             kept.append(condition)
-        elif not facts.holds(condition):
+        elif not facts.holds(condition) or _is_reciprocal(condition.lhs, facts):
             kept.append(_as_bounds(condition, facts))
     return sp.And(*kept)
 
 
 def _as_bounds(condition: Basic, facts: Facts) -> Basic:
-    """A condition on one symbol, solved for it. A scale that enters through its square is taken as positive."""
+    """A condition on one symbol, solved for it. Each symbol of a product of powers is taken as positive."""
     difference = condition.lhs - condition.rhs
     if condition.rel_op == ">" and not difference.is_Add:
-        unsure = [f for f in sp.Mul.make_args(difference) if not facts.is_positive(f)]
-        if len(unsure) == 1 and unsure[0].is_Pow and unsure[0].base.is_Symbol:
-            return relation(unsure[0].base, ">", S.Zero)
-    if condition.rel_op == ">" and difference.is_Pow and difference.base.is_Symbol:
-        return relation(difference.base, ">", S.Zero)
+        factors = sp.Mul.make_args(difference)
+        unsure = [f.as_base_exp()[0] for f in factors if not facts.is_positive(f) or _is_reciprocal(f, facts)]
+        if unsure and all(base.is_Symbol for base in unsure) and not any(map(facts.is_nonpositive, unsure)):
+            return sp.And(*(relation(base, ">", S.Zero) for base in unsure))
     if len(condition.free_symbols) > 1:
         return condition
     try:
         return isolate(condition, next(iter(condition.free_symbols)), facts)
     except CannotIsolateError:
         return condition
+
+
+def _is_reciprocal(factor: Expr, facts: Facts) -> bool:
+    """As 1/s**2, which is positive wherever it is defined, whatever the sign of s."""
+    return bool(factor.is_Pow and factor.base.is_Symbol) and not facts.is_positive(factor.base)
 
 
 def _without_needless_abs(density: Expr, facts: Facts) -> Expr:
