@@ -32,19 +32,22 @@ _ANY_INVARIANT = "Any positive function that T leaves unchanged may multiply u."
 Map = Mapping[Symbol, Expr]
 
 
-def solve_non_nested(equations: Equations) -> Solution:
-    if undefined := equations.undefined(zero_is_allowed=False):
-        return undefined
-    if ProjectionKind.UNSOLVED in (equations.P0.kind, equations.P1.kind):
+def solve_non_nested(equations: Equations, H1_at: Callable[[Map], Expr]) -> Solution:
+    """`H1_at` gives H1 at values of its parameters, also where its formula is singular."""
+    P0, P1, constants = equations.P0, equations.P1, equations.problem.constants
+    sides = [Side(equations.H0, P0, constants), Side(equations.H1, P1, constants)]
+    if failure := undefined(equations.average, [P0, P1], sides):
+        return failure
+    if ProjectionKind.UNSOLVED in (P0.kind, P1.kind):
         return _without_projections(equations)
-    reduced = _Reduced(equations)
+    reduced = _Reduced(equations, H1_at(P1.point))
     solution = reduced.solved()
-    return replace(solution, T=reduced.T, R=reduced.R, notes=(*solution.notes, *equations.exceptions()))
+    return replace(solution, T=reduced.T, R=reduced.R, notes=exceptions([P0, P1], sides))
 
 
 def with_chosen_u(equations: Equations, solution: Solution, u: Expr) -> Solution | None:
     """The solution for the user's u, or None if that does not satisfy the equations."""
-    v = equations.after_P0(u) * equations.H1.expr
+    v = equations.v(u)
     check = equations.check(u, v)
     return replace(solution, u=u, v=v, checks=(check,)) if check.status is CheckStatus.PASSED else None
 
@@ -63,10 +66,11 @@ def _without_projections(equations: Equations) -> Solution:
 @dataclass(frozen=True)
 class _Reduced:
     equations: Equations
+    H1_after_P1: Expr
 
     @property
     def region(self) -> Region:
-        return self.equations.regions[0]
+        return self.equations.H0.region
 
     @property
     def symbols(self) -> list[Symbol]:
@@ -74,13 +78,11 @@ class _Reduced:
 
     @cached_property
     def T(self) -> Map:
-        return {
-            t: self._tidied(self.equations.after_P1(value)) for t, value in self.equations.P0.point.items()
-        }
+        return self._composed(self.equations.P0.point, self.equations.P1.point)
 
     @cached_property
     def R(self) -> Expr:
-        return self._tidied(self.equations.after_P1(self.equations.H1.expr) / self.equations.H0.expr)
+        return self._tidied(self.H1_after_P1 / self.equations.H0.expr)
 
     def solved(self) -> Solution:
         if self.R == 1 or (form_of(self.R) is Form.CLOSED and is_zero(self.R - 1, self.region.facts)):
@@ -89,7 +91,7 @@ class _Reduced:
             return failure
         if found := self._by_finite_orbits() or self._by_one_coordinate():
             return found
-        if self._R_is_one_numerically():
+        if agree(self.R, S.One, self.region):
             return self._exists(
                 S.One, "R is 1 at every point tried, so constant relative priors solve the equations."
             )
@@ -112,16 +114,13 @@ class _Reduced:
 
     def _exists(self, u: Expr, reason: str, freedom: str = _ANY_INVARIANT, v: Expr | None = None) -> Solution:
         equations = self.equations
-        v = equations.after_P0(u) * equations.H1.expr if v is None else v
+        v = equations.v(u) if v is None else v
         check = equations.check(u, v)
         if check.status is CheckStatus.FAILED:
             return Solution(
                 equations.average, Status.UNSOLVED, f"A solution failed its check: {check.detail}."
             )
         return Solution(equations.average, Status.EXISTS, reason, u=u, v=v, freedom=freedom, checks=(check,))
-
-    def _R_is_one_numerically(self) -> bool:
-        return agree(self.R, S.One, self.region)
 
     def _by_finite_orbits(self) -> Solution | None:
         """If T reaches a fixed point in n steps, u is the product of R along the way."""
@@ -149,7 +148,7 @@ class _Reduced:
             reason = "T is the identity and R is 1 at every point tried, so the second equation follows from the first."
             return self._exists(S.One, reason, "Any positive, continuous u gives a solution.")
         P0 = self.equations.P0.point
-        settled = all(agree(self.equations.after_P0(self.T[t]), P0[t], self.equations.regions[1]) for t in P0)
+        settled = all(agree(substituted(self.T[t], P0), P0[t], self.equations.H1.region) for t in P0)
         count = "one step" if steps == 1 else f"{steps} steps"
         return self._exists(
             u,
@@ -160,7 +159,7 @@ class _Reduced:
 
     def _by_one_coordinate(self) -> Solution | None:
         found = solve_in_one_coordinate(self.T, self.R, self.region)
-        return found and self._exists(found.u, found.reason, found.freedom)
+        return self._exists(found.u, found.reason, found.freedom) if found else None
 
     def _cycles(self, length: int) -> Iterator[list[Point]]:
         """Some points on each set of solutions of T^length t = t."""

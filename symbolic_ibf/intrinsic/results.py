@@ -9,7 +9,7 @@ from sympy import Basic, Expr, S, Symbol
 
 from symbolic_ibf.core.errors import InputError
 from symbolic_ibf.core.steps import Check, Step
-from symbolic_ibf.models import Hypothesis, Law, Nesting, Problem
+from symbolic_ibf.models import Hypothesis, Nesting, Problem
 from symbolic_ibf.numeric import Quantity
 
 AVERAGES = ("arithmetic", "geometric")
@@ -58,7 +58,7 @@ class ProjectionKind(StrEnum):
 class Projection:
     """The Kullback-Leibler projection of a law, which may have parameters of its own, onto a model."""
 
-    source: Law
+    source: Hypothesis
     onto: Hypothesis
     kind: ProjectionKind
     coordinates: Mapping[Symbol, Quantity]

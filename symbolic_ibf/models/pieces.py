@@ -16,13 +16,14 @@ from symbolic_ibf.models.probing import negation
 
 Formula = TypeVar("Formula", bound=Basic)
 
+KINKS = (sp.Piecewise, sp.Min, sp.Max)
 _BINDERS = (sp.Integral, sp.Sum, Root)
 
 
 def branches(
     expr: Basic, facts: Facts, kinds: tuple[type, ...] = (sp.Piecewise,)
 ) -> list[tuple[Basic, Basic]]:
-    """Disjoint conditions, each with the formula that holds there. `kinds` may add Min and Max."""
+    """Disjoint conditions, each with the formula that holds there. `kinds` may be KINKS."""
     choice = _first_choice(expr, kinds)
     if choice is None:
         return [(S.true, expr)]

@@ -1,6 +1,6 @@
 """Questions about formulas that algebra leaves open, answered at seeded points of a region."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import mpmath
 import sympy as sp
@@ -12,10 +12,11 @@ from symbolic_ibf.core.inequalities import relation
 from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.steps import Form, form_of
 from symbolic_ibf.core.symbols import sorted_symbols
-from symbolic_ibf.numeric import evaluate, holds, sample_points
+from symbolic_ibf.numeric import evaluate, exact_number, holds, sample_points
 
 Point = dict[Symbol, Expr]
 
+_DIGITS_OF_AN_IMAGE = 12
 _POINTS_FOR_EQUALITY = 4
 _POINTS_FOR_A_CONDITION = 12
 
@@ -28,6 +29,19 @@ def value_at(expr: Expr, point: Point, digits: int = 8) -> mpmath.mpf | None:
         return None
 
 
+def moved(mapping: Mapping[Symbol, Expr], point: Point) -> Point | None:
+    """The image of a point, in rational numbers, or None if it has none."""
+    image = {}
+    for symbol, expr in mapping.items():
+        image[symbol] = expr.xreplace(point) if form_of(expr) is Form.CLOSED else expr
+        if not image[symbol].is_Rational:
+            value = value_at(expr, point, _DIGITS_OF_AN_IMAGE)
+            if value is None or not mpmath.isfinite(value):
+                return None
+            image[symbol] = exact_number(mpmath.nstr(value, _DIGITS_OF_AN_IMAGE))
+    return image
+
+
 def agree(left: Expr, right: Expr, region: Region) -> bool:
     """Whether two formulas have the same values: to 25 digits if both are closed, else to 8."""
     if left == right:
@@ -36,11 +50,9 @@ def agree(left: Expr, right: Expr, region: Region) -> bool:
     points = sample_points(region, sorted_symbols(left, right), _POINTS_FOR_EQUALITY)
     for point in points:
         a, b = value_at(left, point, digits + 2), value_at(right, point, digits + 2)
-        if (
-            a is None
-            or b is None
-            or not (a == b or abs(a - b) <= 10.0**-digits * min(abs(a), abs(b)) + (not a * b) * 1e-30)
-        ):
+        if a is None or b is None:
+            return False
+        if a != b and not abs(a - b) <= 10.0**-digits * (min(abs(a), abs(b)) or 1):
             return False
     return bool(points)
 

@@ -1,4 +1,4 @@
-"""The answer does not depend on how a problem is written. Each case is a test of a rate against a known value.
+"""The answer does not depend on how a problem is written.
 
 For x exponential with rate r, and a null value r0, H1 is r r0/(r + r0)^2 or (r0/r) exp(-EulerGamma - r0/r).
 """
