@@ -1,20 +1,22 @@
 """The derivation, one quantity at a time, so that a caller pays only for what it asks."""
 
 import logging
+from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 
 import sympy as sp
-from sympy import Expr, S
+from sympy import Expr, S, Symbol
 
 from symbolic_ibf.core.deadline import TimeLimitError, deadline
 from symbolic_ibf.core.errors import InputError, NumericalError, located
 from symbolic_ibf.core.symbols import fresh_symbol
 from symbolic_ibf.intrinsic.checked import checked_tidy
-from symbolic_ibf.intrinsic.equations import Equations, solve_nested
+from symbolic_ibf.intrinsic.equations import Equations
 from symbolic_ibf.intrinsic.limits import mean_of
 from symbolic_ibf.intrinsic.marginals import Marginal, bayes_factor
+from symbolic_ibf.intrinsic.nested import solve_nested
 from symbolic_ibf.intrinsic.non_nested import solve_non_nested, with_chosen_u
 from symbolic_ibf.intrinsic.projection import Projector
 from symbolic_ibf.intrinsic.propriety import find_propriety
@@ -31,6 +33,7 @@ from symbolic_ibf.intrinsic.results import (
 from symbolic_ibf.intrinsic.training import find_training
 from symbolic_ibf.models import Formula, Hypothesis, Problem, Relation
 from symbolic_ibf.models.pieces import bound_apart, branches, in_cases, substituted
+from symbolic_ibf.models.problem import LARGEST_TRAINING_SIZE
 from symbolic_ibf.models.reading import refuse_strays
 from symbolic_ibf.models.validation import require_nonnegative
 from symbolic_ibf.numeric import Quantity
@@ -40,11 +43,11 @@ _log = logging.getLogger(__name__)
 
 _NOTES = {
     Relation.REVERSED: (
-        "The larger model is in M0: every law of M1 is one of M0. The arithmetic average of B01 then has the larger "
-        "model on top, and its mean is as a rule infinite, so it has no limit. Swap M0 and M1 to use it. "
-        "The geometric average is the same either way."
+        "The larger model is in M0: every law of M1 is one of M0. B01 then has the larger model on top, and "
+        "its mean is as a rule infinite, so that the arithmetic average has no limit. Swap M0 and M1 to use "
+        "it. The geometric average is the same either way."
     ),
-    Relation.BOUNDARY: "M0 lies on the boundary of M1, which M1 leaves out, so the models count as not nested.",
+    Relation.BOUNDARY: "M1 leaves out the boundary on which M0 lies, so the models count as not nested.",
 }
 _OUT_OF_TIME = "The time limit ran out before these equations were solved."
 
@@ -73,8 +76,7 @@ class Deriver:
                     "intrinsic priors are derived only for models without covariates", "covariates"
                 )
             for model in problem.models:
-                if not model.has_prior:
-                    model.prior  # noqa: B018 - raises the error that asks for one
+                model.require_prior()
         self.u = None if u is None else self._read_u(u)
         self._marginals: dict[tuple[str, int], Marginal] = {}
         self._quantities: dict[str, Quantity] = {}
@@ -122,7 +124,7 @@ class Deriver:
         return found
 
     def mean(self, statistic: Expr, model: Hypothesis, name: str, *, logarithm: bool = False) -> Quantity:
-        """The mean of a function of the training sample under a model, or with `logarithm` its geometric mean."""
+        """The mean of a function of the training sample; with `logarithm`, its geometric mean."""
         wanted = mean_of(
             statistic,
             model,
@@ -152,16 +154,7 @@ class Deriver:
     def solution(self, average: str) -> Solution:
         """Without its propriety, which `complete` adds."""
         if average not in self._solutions:
-            equations = Equations(
-                self.problem,
-                average,
-                self.projection("P0"),
-                self.projection("P1"),
-                self.quantity(f"H1.{average}"),
-                self.quantity(f"H0.{average}"),
-            )
-            _log.info("solving the %s equations", average)
-            self._solutions[average] = self._solved(equations)
+            self._solutions[average] = self._solved(average)
         return self._solutions[average]
 
     def complete(self) -> None:
@@ -227,10 +220,7 @@ class Deriver:
 
     def _quantity(self, name: str) -> Quantity | None:
         if name not in self._quantities and (found := self._derived(name)):
-            known = (
-                *self.problem.symbols,
-                *self.problem.sample(len(vars(self).get("training", Training(0, ())).sample)),
-            )
+            known = (*self.problem.symbols, *self.problem.sample(LARGEST_TRAINING_SIZE))
             self._quantities[name] = replace(found, accepted=known)
         return self._quantities.get(name)
 
@@ -249,32 +239,31 @@ class Deriver:
         if kind in ("m0", "m1"):
             return marginals[kind == "m1"].quantity(check=self.check)
         if kind == "H0" and self.problem.nesting.nested:
-            return self._on_the_null(name, self.quantity(f"H1.{rest}"))
+            return replace(self._H1_at(rest, self.problem.nesting.embedding), name=name)
         return self.mean(self.quantity("B01").expr, model, name, logarithm=rest == "geometric")
 
-    def _on_the_null(self, name: str, H1: Quantity) -> Quantity:
-        """The same law gives the same mean, unless the formula is singular there."""
-        model = self.problem.M0
-        region = model.closed_space & self.problem.ranges
-        value = substituted(H1.expr, self.problem.nesting.embedding)
-        if value.has(S.NaN, S.ComplexInfinity):
-            return self.mean(self.quantity("B01").expr, model, name, logarithm=name.endswith("geometric"))
+    def _H1_at(self, average: str, point: Mapping[Symbol, Expr]) -> Quantity:
+        """H1 as a function of M0's parameters. Where its formula is singular, it is derived afresh."""
+        H1, (M0, M1) = self.quantity(f"H1.{average}"), self.problem.models
+        region = M0.closed_space & self.problem.ranges
+        value = substituted(H1.expr, point)
+        if value.has(S.ComplexInfinity) or (
+            value.has(S.NaN) and not sp.Tuple(H1.expr, *point.values()).has(S.NaN)
+        ):
+            there = M1.renamed(point)
+            model = replace(M0, density=there.density, support=there.support)
+            return self.mean(self.quantity("B01").expr, model, H1.name, logarithm=average == "geometric")
         value = in_cases(branches(value, region.facts), region.facts)
-        return Quantity(name, value, (*model.parameters, *self.problem.constants), region, checks=H1.checks)
+        return Quantity(H1.name, value, (*M0.parameters, *self.problem.constants), region, checks=H1.checks)
 
-    def _solved(self, equations: Equations) -> Solution:
+    def _solved(self, average: str) -> Solution:
+        P0, P1, H1 = self.projection("P0"), self.projection("P1"), self.quantity(f"H1.{average}")
         if self.problem.nesting.nested:
-            return solve_nested(equations, S.One if self.u is None else self.u)
-        solution = solve_non_nested(equations)
-        if self.u is None or solution.status not in (Status.EXISTS, Status.UNSOLVED):
-            return solution
-        if ProjectionKind.UNSOLVED not in (equations.P0.kind, equations.P1.kind):
-            given = replace(solution, status=Status.EXISTS, reason="The u given satisfies both equations.")
-            if chosen := with_chosen_u(equations, given, self.u):
-                return chosen
-        return replace(
-            solution, notes=(*solution.notes, "The u given does not solve these equations, and is not used.")
-        )
+            return solve_nested(self.problem, average, P0, P1, H1, S.One if self.u is None else self.u)
+        equations = Equations(self.problem, average, P0, P1, H1, self.quantity(f"H0.{average}"))
+        _log.info("solving the %s equations", average)
+        solution = solve_non_nested(equations, lambda point: self._H1_at(average, point).expr)
+        return solution if self.u is None else with_chosen_u(equations, solution, self.u)
 
     def _prior(self, name: str, model: Hypothesis, solution: Solution) -> Quantity | None:
         arguments, region = (

@@ -70,7 +70,7 @@ def solve_in_one_coordinate(T: Mapping[Symbol, Expr], R: Expr, region: Region) -
 
 def _charts(t: Symbol, image: Expr, R: Expr, region: Region) -> Iterator[_Chart]:
     y, facts = sp.Dummy("y", real=True), region.facts
-    ends = (-S.Infinity, S.Infinity)
+    ends = [-S.Infinity, S.Infinity]
     with suppress(CannotIsolateError, ValueError):
         (((_, *ends),),) = Region(sp.And(*(c for c in sp.And.make_args(region.condition) if c.has(t)))).boxes(
             [t]
@@ -113,7 +113,7 @@ def _shifted(chart: _Chart, region: Region) -> RelativePrior | None:
     start = (whole - position) * substituted(chart.r, {y: S.Zero})
     return RelativePrior(
         start + sp.Piecewise((-back, whole >= 1), (forth, whole <= -1), (0, True)),
-        "T is a shift or a scaling with no fixed point, so u is chosen over one step of it and carried on by the equation.",
+        "T is a shift or a scaling with no fixed point, so u is chosen over one step and carried on.",
         "Any other choice over that step, continuous at its ends, gives a solution too.",
     )
 
@@ -153,7 +153,7 @@ def _centred(chart: _Chart, region: Region) -> RelativePrior | None:
             f = -sp.Sum(substituted(r, {z: z / slope**j}), (j, 1, S.Infinity))
         else:
             return None
-    reason = "T draws points to a fixed point or drives them from it, and R is 1 there, so u is the product of R along an orbit."
+    reason = "R is 1 at the fixed point of T, so u is the product of R along the orbit that joins it."
     return RelativePrior(substituted(f, {z: y - fixed}), reason, _UNIQUE)
 
 

@@ -1,8 +1,8 @@
 """Maximise an expected log-likelihood, one unknown at a time.
 
-If the score in one unknown has a single root, at which it falls, then the objective rises and falls once in that
-unknown. The root is then the global maximum, and over an interval the maximum is the point nearest to it.
-Putting that back leaves a problem of the same kind with one unknown fewer.
+If the score in one unknown has a single root, at which it falls, then the objective rises and falls once in
+that unknown. The root is then the global maximum, and over an interval the maximum is the point nearest to
+it. Putting that back leaves a problem of the same kind with one unknown fewer.
 """
 
 from collections.abc import Sequence
@@ -175,12 +175,15 @@ def _eliminated(problem: Maximisation, unknown: Symbol, peak: Expr, proved: bool
             found.append(choice)
             continue
         value, rest = choice.point[unknown], problem.without(own).given(choice.condition)
-        for piece in _after(rest, unknown, value):
-            flags = {
-                "proved": proved and piece.proved,
-                "on_boundary": choice.on_boundary or piece.on_boundary,
-            }
-            found.append(replace(piece, condition=choice.condition & piece.condition, **flags))
+        found += [
+            replace(
+                piece,
+                condition=choice.condition & piece.condition,
+                proved=proved and piece.proved,
+                on_boundary=choice.on_boundary or piece.on_boundary,
+            )
+            for piece in _after(rest, unknown, value)
+        ]
     return found
 
 
@@ -282,7 +285,7 @@ def _beats(problem: Maximisation, unknown: Symbol, value: Expr, other: Expr) -> 
 
 
 def _by_active_bound(problem: Maximisation) -> list[Piece]:
-    """By the Karush-Kuhn-Tucker conditions, a bound that the maximum without it breaks holds with equality."""
+    """Karush-Kuhn-Tucker: a bound that the maximum without it breaks holds with equality."""
     bound = problem.bounds[0]
     if not bound.is_Relational:
         raise UnsolvedError(bound)

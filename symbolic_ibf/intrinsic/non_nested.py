@@ -3,7 +3,7 @@
 Putting the first into the second leaves u(t) = u(T t) R(t), where T = P0∘P1 and R(t) = H1(P1 t)/H0(t).
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,21 +11,23 @@ from itertools import islice
 
 import mpmath
 import sympy as sp
-from sympy import Expr, S, Symbol
+from sympy import Basic, Expr, S, Symbol
 
 from symbolic_ibf.calculus import is_zero, tidy
 from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.steps import CheckStatus, Form, form_of
-from symbolic_ibf.intrinsic.equations import DIGITS, KINKS, TOLERANCE, Equations, moved
+from symbolic_ibf.intrinsic.equations import DIGITS, TOLERANCE, Equations, positive_values
+from symbolic_ibf.intrinsic.existence import Side, exceptions, undefined
 from symbolic_ibf.intrinsic.functional import solve_in_one_coordinate
 from symbolic_ibf.intrinsic.results import Contradiction, ProjectionKind, Solution, Status
 from symbolic_ibf.models.equations import UnsolvedError, solutions
-from symbolic_ibf.models.pieces import branches, in_cases, substituted
-from symbolic_ibf.models.probing import Point, agree, value_at
+from symbolic_ibf.models.pieces import KINKS, branches, in_cases, substituted
+from symbolic_ibf.models.probing import Point, agree, moved
 from symbolic_ibf.numeric import holds, sample_points
 
 _MOST_STEPS = 3
 _MOST_ITERATIONS = 60
+_MOST_FIXED_SETS = 4
 _POINTS_PER_FIXED_SET = 3
 _ANY_INVARIANT = "Any positive function that T leaves unchanged may multiply u."
 
@@ -45,11 +47,15 @@ def solve_non_nested(equations: Equations, H1_at: Callable[[Map], Expr]) -> Solu
     return replace(solution, T=reduced.T, R=reduced.R, notes=exceptions([P0, P1], sides))
 
 
-def with_chosen_u(equations: Equations, solution: Solution, u: Expr) -> Solution | None:
-    """The solution for the user's u, or None if that does not satisfy the equations."""
-    v = equations.v(u)
-    check = equations.check(u, v)
-    return replace(solution, u=u, v=v, checks=(check,)) if check.status is CheckStatus.PASSED else None
+def with_chosen_u(equations: Equations, solution: Solution, u: Expr) -> Solution:
+    """The solution for the user's u if that satisfies the equations, and otherwise the one found."""
+    if solution.status not in (Status.EXISTS, Status.UNSOLVED) or solution.T is None:
+        return solution
+    check = equations.check(u, equations.v(u))
+    if check.status is not CheckStatus.PASSED:
+        return replace(solution, notes=(*solution.notes, "The u given does not solve these equations."))
+    reason = "The u given satisfies both equations."
+    return replace(solution, status=Status.EXISTS, reason=reason, u=u, v=equations.v(u), checks=(check,))
 
 
 def _without_projections(equations: Equations) -> Solution:
@@ -136,16 +142,12 @@ class _Reduced:
         return None
 
     def _along_orbits(self, u: Expr, steps: int, limit: Map) -> Solution | None:
-        ends = [
-            moved(limit, point) for point in sample_points(self.region, self.symbols, _POINTS_PER_FIXED_SET)
-        ]
         starts = sample_points(self.region, self.symbols, _POINTS_PER_FIXED_SET)
-        if failure := self._contradiction(
-            [start | end] for start, end in zip(starts, ends, strict=True) if end is not None
-        ):
+        ends = ([start | end] for start in starts if (end := moved(limit, start)) is not None)
+        if failure := self._contradiction(ends):
             return failure
         if not steps:
-            reason = "T is the identity and R is 1 at every point tried, so the second equation follows from the first."
+            reason = "T is the identity and R is 1 at every point tried, so the two equations are one."
             return self._exists(S.One, reason, "Any positive, continuous u gives a solution.")
         P0 = self.equations.P0.point
         settled = all(agree(substituted(self.T[t], P0), P0[t], self.equations.H1.region) for t in P0)
@@ -168,20 +170,19 @@ class _Reduced:
             return
         facts = self.region.facts
         for where, values in branches(sp.Tuple(*power.values()), facts, KINKS):
-            gaps = [value - t for t, value in zip(power, values, strict=True)]
-            with suppress(UnsolvedError):
-                for fixed in (
-                    islice(solutions(gaps, list(power), facts.given(where)), 4)
-                    if not values.has(S.NaN)
-                    else ()
-                ):
-                    free = [s for s in self.symbols if s not in fixed]
-                    region = (self.region & Region(where)).renamed(fixed)
-                    for point in sample_points(region, free, _POINTS_PER_FIXED_SET):
-                        if (rest := moved(fixed, point)) is not None and (
-                            cycle := self._orbit(point | rest, length)
-                        ):
-                            yield cycle
+            if not values.has(S.NaN):
+                gaps = [value - t for t, value in zip(power, values, strict=True)]
+                orbits = (self._orbit(start, length) for start in self._zeros(gaps, where))
+                yield from filter(None, orbits)
+
+    def _zeros(self, gaps: list[Expr], where: Basic) -> Iterator[Point]:
+        region = self.region & Region(where)
+        with suppress(UnsolvedError):
+            for zero in islice(solutions(gaps, list(self.T), region.facts), _MOST_FIXED_SETS):
+                free = [s for s in self.symbols if s not in zero]
+                for point in sample_points(region.renamed(zero), free, _POINTS_PER_FIXED_SET):
+                    if (rest := moved(zero, point)) is not None:
+                        yield point | rest
 
     def _orbit(self, start: Point, length: int) -> list[Point] | None:
         """The points of a cycle, if T does bring the start back."""
@@ -211,9 +212,9 @@ class _Reduced:
         equations = self.equations
         for cycle in cycles:
             images = [moved(equations.P1.point, point) or {} for point in cycle]
-            above = [value_at(equations.after_P1(equations.H1.expr), point, DIGITS + 1) for point in cycle]
-            below = [value_at(equations.H0.expr, point, DIGITS + 1) for point in cycle]
-            if any(value is None or not mpmath.isfinite(value) or not value for value in (*above, *below)):
+            above = positive_values(*((self.H1_after_P1, point) for point in cycle))
+            below = positive_values(*((equations.H0.expr, point) for point in cycle))
+            if above is None or below is None:
                 continue
             H1, H0 = mpmath.fprod(above), mpmath.fprod(below)
             if abs(H1 / H0 - 1) > TOLERANCE:

@@ -85,7 +85,7 @@ def _common(problem: Problem, pi0: Expr) -> tuple[tuple[Symbol, ...], Expr]:
 def _by_fubini(
     problem: Problem, average: str, pi0: Quantity, wanted: Total, check: bool
 ) -> tuple[Quantity | None, bool | None]:
-    """For a constant u, the arithmetic pi1 has the mass of pi0, and by Jensen's inequality the geometric has less."""
+    """For a constant u the arithmetic pi1 has the mass of pi0; by Jensen, the geometric has no more."""
     smaller = problem.M0
     if tidy(pi0.expr / smaller.prior, pi0.region.facts).has(*smaller.parameters):
         return None, None
@@ -117,4 +117,4 @@ def _name(
         return None
     support = Region(sp.And(*(part for part in sp.And.make_args(space.condition) if part.has(*over))))
     member = recognise(Law(over[0], density / mass.expr, support, region))
-    return member and NamedLaw(over[0], member.family.name, member.by_keyword)
+    return NamedLaw(over[0], member.family.name, member.by_keyword) if member else None

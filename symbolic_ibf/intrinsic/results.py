@@ -115,7 +115,7 @@ class NamedLaw:
 
 @dataclass(frozen=True)
 class Propriety:
-    """The mass of pi1 over the parameters `over`; if `given` is not empty, of pi1/pi0 with those held fixed."""
+    """The mass of pi1 over the parameters `over`; or, if some are `given`, that of pi1/pi0."""
 
     over: tuple[Symbol, ...]
     given: tuple[Symbol, ...]

@@ -1,4 +1,4 @@
-"""Symmetries of a projection. The divergence is the same however the observation is shifted, scaled or mirrored."""
+"""The divergence is the same however the observation is shifted, scaled or mirrored."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -28,7 +28,7 @@ class Standardised:
 
 
 def standardised(source: Law, target: Law, unknowns: Sequence[Symbol]) -> Standardised | None:
-    """If both families are closed under a change of location or scale, that takes parameters out of the source."""
+    """Take out a location or a scale, if both families are closed under a change of it."""
     symbols = [
         s for s in sorted_symbols(source.density) if s != source.observation and not target.density.has(s)
     ]
@@ -37,7 +37,7 @@ def standardised(source: Law, target: Law, unknowns: Sequence[Symbol]) -> Standa
     for move in _moves(source):
         own = _action(source, symbols, move)
         theirs = own and _action(target, unknowns, move)
-        chosen = theirs and _normalising(own, source)
+        chosen = own and theirs and _normalising(own, source)
         if own and theirs and chosen:
             shift, scale = chosen.get(_SHIFT, S.Zero), chosen.get(_SCALE, S.One)
             facts = (source.valid & target.valid).facts
@@ -51,7 +51,7 @@ def standardised(source: Law, target: Law, unknowns: Sequence[Symbol]) -> Standa
 
 
 def centre(source: Law, target: Law, unknown: Symbol) -> Expr | None:
-    """If a reflection fixes the source and moves only this unknown, its fixed point, at which the score is 0."""
+    """The fixed point of a reflection that leaves the source alone and moves only this unknown."""
     x = source.observation
     if source.discrete:
         return None
@@ -76,7 +76,7 @@ def centre(source: Law, target: Law, unknown: Symbol) -> Expr | None:
 
 
 def _moves(source: Law) -> Iterator[Expr]:
-    """The observation in terms of a standardised one. For a positive one, its logarithm is shifted and scaled."""
+    """The observation in terms of a standardised one. A positive one is moved on the log scale."""
     x = source.observation
     if source.ends == (-S.Infinity, S.Infinity):
         yield from (_SHIFT + _SCALE * x, _SCALE * x, _SHIFT + x)

@@ -1,8 +1,8 @@
 """Find values of unknowns that make expressions vanish for all values of some variables.
 
 Different functions of the variables are taken as independent, so each must have the coefficient 0. A function
-that holds an unknown must instead turn into one of the others, or into a constant, and these are tried in turn.
-What comes out are candidates, which the caller tests.
+that holds an unknown must instead turn into one of the others, or into a constant, and these are tried in
+turn. What comes out are candidates, which the caller tests.
 """
 
 from collections.abc import Iterator, Sequence

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from enum import StrEnum
 from functools import cached_property
+from typing import TypeAlias
 
 import sympy as sp
 from sympy import Basic, Expr, S, Symbol
@@ -16,7 +17,7 @@ from symbolic_ibf.models.families import Member
 from symbolic_ibf.models.fisher import fisher_information, jeffreys_prior
 from symbolic_ibf.models.law import Law
 
-Formula = str | Basic | int | float
+Formula: TypeAlias = str | Basic | int | float
 
 
 @dataclass(frozen=True)
@@ -59,18 +60,20 @@ class Hypothesis(Law):
     def has_prior(self) -> bool:
         return self.stated_prior is not None or not self.parameters
 
+    def require_prior(self) -> None:
+        if not self.has_prior:
+            names = ", ".join(parameter.name for parameter in self.parameters)
+            cause = f'a prior for {names} is needed: a formula, "flat" or "jeffreys"'
+            raise InputError(cause, f"{self.name}.prior")
+
     @cached_property
     def prior(self) -> Expr:
         """The starting prior, a density in the parameters. Raises InputError if none was given."""
-        if not self.parameters or self.stated_prior is NamedPrior.FLAT:
-            return S.One
-        with located(f"{self.name}.prior"):
-            if self.stated_prior is None:
-                names = ", ".join(parameter.name for parameter in self.parameters)
-                raise InputError(f'a prior for {names} is needed: a formula, "flat" or "jeffreys"')
-            if self.stated_prior is NamedPrior.JEFFREYS:
+        self.require_prior()
+        if self.parameters and self.stated_prior is NamedPrior.JEFFREYS:
+            with located(f"{self.name}.prior"):
                 return jeffreys_prior(self.fisher_information, self.parameters, self.covariates, self.valid)
-        return self.stated_prior
+        return self.stated_prior if isinstance(self.stated_prior, Expr) else S.One
 
     @property
     def support_moves(self) -> bool:

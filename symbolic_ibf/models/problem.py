@@ -96,7 +96,7 @@ class Problem:
         if self.M0.discrete != self.M1.discrete:
             counts, reals = self.models if self.M0.discrete else reversed(self.models)
             raise InputError(
-                f"{counts.name} is discrete and {reals.name} is continuous, so their likelihoods cannot be compared"
+                f"{counts.name} is discrete and {reals.name} is continuous: they cannot be compared"
             )
         for taken in () if self.covariates else self.symbols:
             if taken.name in {x.name for x in self.sample(LARGEST_TRAINING_SIZE)}:
