@@ -58,7 +58,15 @@ def depth(expr: Basic) -> int:
 def oscillates(expr: Expr, x: Symbol) -> bool:
     """Whether a factor may go on changing direction, so that a few far values say nothing of the rest."""
     alternating = (p for p in expr.atoms(sp.Pow) if p.exp.has(x) and p.base.as_coeff_Mul()[0].is_negative)
-    return any(part.has(x) for part in (*expr.atoms(*_PERIODIC), *alternating))
+    return any(part.has(x) for part in (*expr.atoms(*_PERIODIC), *alternating, *_steps_of_sums(expr)))
+
+
+def _steps_of_sums(expr: Expr) -> Iterator[Expr]:
+    """A sum jumps or bends whenever one of these passes an integer."""
+    for total in expr.atoms(sp.Sum):
+        inside, (index, low, high) = outermost(total)
+        yield from (low, high, *(f for f in _breaking(inside) if f.has(index)))
+        yield from _steps_of_sums(inside)
 
 
 @lru_cache(maxsize=256)
@@ -70,6 +78,9 @@ def landmarks(integrand: Expr, x: Symbol) -> Landmarks:
         breaks += [*(found or []), *_vertex(feature, x)]  # a pole off the real line is a spike on it
         if found is None and not depth(feature):
             unsolved.append(feature)
+    # Each term of a mixture has a peak of its own, which the others may hide.
+    mixtures = [s for s in _sums(integrand) if sum(t.has(x) and t.has(sp.exp) for t in s.args) > 1]
+    breaks += [c for s in mixtures for feature in _unique(_turning(s)) for c in _zeros(feature, x) or []]
     turning = _unique(f for f in _turning(integrand) if x in f.free_symbols)
     centres = [c for feature in turning for c in _zeros(feature, x) or [] if c not in breaks]
     centres += [c for part in _unique(_sums(integrand)) for c in _vertex(part, x) if c not in breaks]

@@ -93,6 +93,12 @@ NESTED = {
     "dependent limits": (Integral(log(x - y) * exp(-x), (y, 0, x), HALF), 0, -sp.EulerGamma),
     "reciprocal": (Integral(exp(-x) / Integral(y * exp(-x * y), (y, 0, oo)), HALF), 0, 2),
     "logarithm": (Integral(exp(-x) * log(Integral(exp(-x * y), (y, 0, oo))), HALF), 0, sp.EulerGamma),
+    "kinked double sum": (
+        Sum(Abs(j - k) * (1 - a) ** 2 * a ** (j + k), (j, 0, oo), (k, 0, oo)),
+        Rational(3, 5),
+        2 * a / (1 - a**2),
+    ),
+    "inner mixture": (Integral(exp(-y) * (normal(x) + normal(x, a + y)), LINE, (y, 0, oo)), 10**4, 2),
     "double sum": (
         Sum(Min(j, k) * a ** (j + k), (j, 0, oo), (k, 0, oo)),
         THIRD,

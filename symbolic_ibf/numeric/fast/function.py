@@ -13,7 +13,7 @@ from symbolic_ibf.core.region import Region
 from symbolic_ibf.numeric.evaluation import condition_on, evaluate, exact_number
 from symbolic_ibf.numeric.fast.formula import Formula, Formulas
 from symbolic_ibf.numeric.fast.logs import Array
-from symbolic_ibf.numeric.fast.program import EXAGGERATION, Program
+from symbolic_ibf.numeric.fast.program import EXAGGERATION
 from symbolic_ibf.numeric.landmarks import depth
 
 _POINTS_AT_ONCE = 1 << 14
@@ -32,7 +32,7 @@ class Function:
     ) -> None:
         self._expr, self._symbols, self._region = sp.sympify(expr, strict=True), tuple(symbols), region
         self._log, self._careful, self._depth = log, careful, depth(self._expr)
-        self._inside = Program([condition_on(region.closure(), symbols)], symbols)
+        self._inside = Formulas([condition_on(region.closure(), symbols)], symbols)
         if self._depth:
             self._formula = Formula(self._expr, symbols)
         else:
@@ -56,7 +56,7 @@ class Function:
             block = [array[start : start + step] if len(array) > 1 else array for array in arrays]
             out = result[start : start + step]
             out[...], good = self._with_totals(block) if self._depth else self._plain(block)
-            (inside,) = self._inside.run(block)
+            (inside,) = self._inside.at(block)
             if not inside.all():
                 out[...], good = np.where(inside, out, np.nan), good | ~inside
             if not np.all(good):

@@ -105,3 +105,21 @@ def totals(parts: Logs, rows: Array, count: int) -> Logs:
     rounding = mass + np.log(EPSILON * (4 + np.abs(_shift(mass))))
     error = np.where(mass < np.inf, np.logaddexp(log_total(parts.error, rows, count), rounding), -np.inf)
     return Logs(np.sign(value), shift + np.log(np.abs(value)), error, mass)
+
+
+class Tally:
+    """Collects the parts of many totals."""
+
+    def __init__(self, undefined: Array) -> None:
+        self.count = len(undefined)
+        self.mass = np.where(undefined, np.nan, -np.inf)
+        self._parts = [Logs(np.zeros(self.count), self.mass, self.mass, self.mass)]
+        self._rows = [np.arange(self.count)]
+
+    def add(self, parts: Logs, rows: Array) -> None:
+        self._parts.append(parts)
+        self._rows.append(rows)
+        self.mass = np.logaddexp(self.mass, log_total(parts.mass, rows, self.count))
+
+    def totals(self) -> Logs:
+        return totals(joined(self._parts), np.concatenate(self._rows), self.count)

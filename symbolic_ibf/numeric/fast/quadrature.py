@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from symbolic_ibf.numeric.fast.logs import Array, Integrand, Logs, Stake, joined, log_total, totals
+from symbolic_ibf.numeric.fast.logs import Array, Integrand, Logs, Stake, Tally, log_total
 from symbolic_ibf.numeric.fast.panels import Panels
-from symbolic_ibf.numeric.fast.survey import hidden_peak, is_roughly_known, survey
+from symbolic_ibf.numeric.fast.survey import Survey, hidden_peak, is_roughly_known, survey
 
 _DEGREE = 24
 _FIRST_LENGTH = 2.6
@@ -18,6 +18,7 @@ _MOST_ROUNDS = 50
 _MOST_INTERVALS = 300
 _HUGE_LOG = 1e4
 _DOMINANT = 60
+_ALL_ERROR = 5
 
 
 def _chebyshev_rule() -> tuple[Array, Array]:
@@ -50,15 +51,13 @@ def integrate(
     """An integral for each row of `edges`, which holds its two limits and then any landmarks."""
     low, high = edges[:, :2].min(axis=1), edges[:, :2].max(axis=1)
     panels = Panels.between(low, high, edges[:, 2:])
-    unknown = np.where(np.isnan(low), np.nan, -np.inf)
-    parts, rows = [Logs(np.zeros(len(low)), unknown, unknown, unknown)], [np.arange(len(low))]
+    tally = Tally(undefined=np.isnan(low))
     if panels.row.size:
-        start, stop, beyond, noisy = survey(function, panels, tolerance, stake, steady=steady)
-        stake = stake._replace(noisy=noisy and not stake.rough)
-        parts.append(beyond)
-        rows.append(np.tile(panels.row, 3))
-        _refine(function, panels, _first_intervals(start, stop), tolerance, stake, parts, rows)
-    found = totals(joined(parts), np.concatenate(rows), len(low))
+        seen = survey(function, panels, tolerance, stake, steady=steady)
+        tally.add(seen.beyond, np.tile(panels.row, 3))
+        stake = stake._replace(noisy=seen.noisy and not stake.rough)
+        _refine(function, panels, seen, tolerance, stake, tally)
+    found = tally.totals()
     return found._replace(sign=np.where(edges[:, 0] > edges[:, 1], -found.sign, found.sign))
 
 
@@ -71,84 +70,71 @@ def _first_intervals(start: Array, stop: Array) -> _Intervals:
 
 
 def _refine(
-    function: Integrand,
-    panels: Panels,
-    intervals: _Intervals,
-    tolerance: float,
-    stake: Stake,
-    parts: list[Logs],
-    rows: list[Array],
+    function: Integrand, panels: Panels, seen: Survey, tolerance: float, stake: Stake, tally: Tally
 ) -> None:
-    """Append the integrals over the intervals, halved until they are good enough, to `parts` and `rows`."""
-    count = len(stake.group)
-    settled = log_total(parts[-1].mass, rows[-1], count)
-    level, used = stake.level(settled), np.zeros(count)
-    before = None
+    """Halve the intervals until they are good enough, and add them to the tally."""
+    intervals, before = _first_intervals(seen.start, seen.stop), None
+    level, used = seen.level - 2, np.zeros(tally.count)
     for rounds_left in reversed(range(_MOST_ROUNDS)):
         if not intervals.panel.size:
             return
         row = panels.row[intervals.panel]
-        found, own, beside_end = _apply_rule(
-            function, panels.take(intervals.panel), intervals, level[row], stake.noisy
-        )
-        mass = np.logaddexp(settled, log_total(found.mass, row, count))
+        nodes = _at_nodes(function, panels.take(intervals.panel), intervals, level[row], stake.noisy)
+        found, own, beside_end = _apply_rule(*nodes, intervals.stop - intervals.start)
+        mass = np.logaddexp(tally.mass, log_total(found.mass, row, tally.count))
         level = stake.level(mass)
-        # An end that is the highest point of its whole row may stand beside a peak.
+        # An end that is about the highest point of its whole row may stand beside a peak.
         own = np.where(found.mass > mass[row] - _DOMINANT, np.maximum(own, beside_end), own)
-        used += np.bincount(row, minlength=count)
+        used += np.bincount(row, minlength=tally.count)
         again = (own > level[row] + np.log(tolerance / 4)) & (own > found.error) & np.isfinite(mass[row])
         again &= (used[row] < _MOST_INTERVALS) & (rounds_left > 0)
         if before is not None:
             # Rounding noise stays in both halves, where a kink or a peak would be in one.
-            noisy = (own > np.tile(before, 2) - 2) & (own < found.mass + np.log(np.sqrt(tolerance)))
-            again &= ~np.tile(noisy.reshape(2, -1).all(axis=0), 2)
+            stalled = (own > np.tile(before, 2) - 2) & (own < found.mass + np.log(np.sqrt(tolerance)))
+            again &= ~np.tile(stalled.reshape(2, -1).all(axis=0), 2)
         if stake.rough:
-            again &= ~((np.abs(mass[row]) > _HUGE_LOG) & is_roughly_known(mass[row], own + 5))
-        done = found._replace(error=np.logaddexp(found.error, own)).take(~again)
-        parts.append(done)
-        rows.append(row[~again])
-        settled = np.logaddexp(settled, log_total(done.mass, rows[-1], count))
+            again &= ~((np.abs(mass[row]) > _HUGE_LOG) & is_roughly_known(mass[row], own + _ALL_ERROR))
+        tally.add(found._replace(error=np.logaddexp(found.error, own)).take(~again), row[~again])
         intervals, before = _Intervals(*(part[again] for part in intervals)).halves(), own[again]
 
 
-def _apply_rule(
+def _at_nodes(
     function: Integrand, panels: Panels, intervals: _Intervals, level: Array, noisy: bool
-) -> tuple[Logs, Array, Array]:
+) -> tuple[Logs, Array]:
+    """The integrand in u, with only the largest error of each interval; and where it is lost, and put at 0."""
+    x, slope = panels.locate(intervals.start[:, None] + (intervals.stop - intervals.start)[:, None] * _NODES)
+    stake = Stake(np.repeat(panels.row, len(_NODES)), slope.ravel(), (level[:, None] - slope).ravel())
+    found = function(panels.row, x, stake._replace(noisy=noisy))
+    mass, sign, largest_error = found.mass + slope, found.sign, np.full(len(x), -np.inf)
+    log = mass if found.log is found.mass else found.log + slope
+    lost = ~(mass < np.inf)
+    if any(found.error.strides):  # otherwise it is one number, -inf
+        error = found.error + slope
+        lost |= ~(error <= np.maximum(mass + _ALL_ERROR, level[:, None] - _DOMINANT / 2))
+        largest_error = np.where(lost, -np.inf, error).max(axis=1)
+    if lost.any():
+        mass, log, sign = np.where(lost, -np.inf, mass), np.where(lost, -np.inf, log), np.where(lost, 0, sign)
+    return Logs(sign, log, largest_error, mass), lost
+
+
+def _apply_rule(nodes: Logs, lost: Array, length: Array) -> tuple[Logs, Array, Array]:
     """The integrals, with the errors that their integrands bring; the errors of the rule itself; and the
     mass that a peak between an end and the next node could have.
     """
-    length = intervals.stop - intervals.start
-    x, slope = panels.locate(intervals.start[:, None] + length[:, None] * _NODES)
-    stake = Stake(
-        np.repeat(panels.row, len(_NODES)), slope.ravel(), (level[:, None] - slope).ravel(), noisy=noisy
-    )
-    found = function(panels.row, x, stake)
-    mass, sign = found.mass + slope, found.sign
-    log = mass if found.log is found.mass else found.log + slope
-    lost = ~(mass < np.inf)
-    holed = lost.any(axis=1)
-    if holed.any():
-        mass, log, sign = np.where(lost, -np.inf, mass), np.where(lost, -np.inf, log), np.where(lost, 0, sign)
-    each, highest = np.arange(len(x)), mass.argmax(axis=1)
+    sign, log, error, mass = nodes
+    each, highest = np.arange(len(mass)), mass.argmax(axis=1)
     top = mass[each, highest]
     shift = np.where(top > -np.inf, top, 0)
     sizes = np.exp(mass - shift[:, None])
     sums = (sign * (sizes if log is mass else np.exp(log - shift[:, None]))) @ _MATRIX
     shift += np.log(length)
     own = shift + np.log(np.abs(sums[:, 1:]).sum(axis=1) / 2)
-    inside = (highest > 0) & (highest < _DEGREE)
+
     left, right = mass[each, np.abs(highest - 1)], mass[each, _DEGREE - np.abs(_DEGREE - highest - 1)]
-    height = hidden_peak(left, top, right)
+    height, holed = hidden_peak(left, top, right), lost.any(axis=1)
     hidden = np.where((height > top) | holed, height + np.log(length), -np.inf)
-    own = np.where(inside | holed, np.maximum(own, hidden), own)
-    brought = np.full(len(x), -np.inf)
-    if any(found.error.strides):
-        brought = np.where(lost, -np.inf, found.error + slope).max(axis=1) + np.log(length / 2)
-    empty = np.where(lost.sum(axis=1) > _DEGREE, np.nan, 0)
-    value = Logs(
-        np.sign(sums[:, 0]),
-        shift + np.log(np.abs(sums[:, 0])) + empty,
-        brought,
-        shift + np.log(sizes @ _WEIGHTS) + empty,
-    )
-    return value, own, hidden
+    own = np.where((highest % _DEGREE > 0) | holed, np.maximum(own, hidden), own)
+
+    shift[lost.all(axis=1)] = np.nan
+    value, size = shift + np.log(np.abs(sums[:, 0])), shift + np.log(sizes @ _WEIGHTS)
+    return Logs(np.sign(sums[:, 0]), value, error + np.log(length / 2), size), own, hidden

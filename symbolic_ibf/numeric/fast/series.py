@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from symbolic_ibf.numeric.fast.logs import Array, Integrand, Logs, Stake, joined, totals
+from symbolic_ibf.numeric.fast.logs import Array, Integrand, Logs, Stake, Tally
 from symbolic_ibf.numeric.fast.quadrature import integrate
 from symbolic_ibf.numeric.fast.special import log_phi
 
@@ -19,10 +19,8 @@ _KEPT = np.array([math.erfc((i - _STEP_MIDDLE) / _STEP_WIDTH / math.sqrt(2)) / 2
 
 def add_up(term: Integrand, edges: Array, tolerance: float, stake: Stake, *, steady: bool = True) -> Logs:
     """A sum for each row of `edges`, which holds its two limits and then any landmarks."""
-    count = len(edges)
     row, first, last = _ranges(edges)
-    unknown = np.where(np.isnan(edges[:, :2]).any(axis=1), np.nan, -np.inf)
-    parts, rows = [Logs(np.zeros(count), unknown, unknown, unknown)], [np.arange(count)]
+    tally = Tally(undefined=np.isnan(edges[:, :2]).any(axis=1))
     span = _SPAN if steady else _OSCILLATING_SPAN
     lengths = last - first + 1
     long = lengths > 2 * span
@@ -33,14 +31,11 @@ def add_up(term: Integrand, edges: Array, tolerance: float, stake: Stake, *, ste
         chosen = np.flatnonzero(np.isfinite(end) & (number > 0))
         if chosen.size:
             terms = _terms(term, row[chosen], end[chosen], side, number[chosen], long[chosen], steady)
-            parts.append(terms.map(np.ravel))
-            rows.append(np.repeat(row[chosen], terms.log.shape[1]))
+            tally.add(terms.map(np.ravel), np.repeat(row[chosen], terms.log.shape[1]))
     if steady and long.any():
-        level = stake.level(totals(joined(parts), np.concatenate(rows), count).mass)
-        middle = stake._replace(floor=level).take(row[long])
-        parts.append(_middle(term, row[long], first[long], last[long], tolerance, middle))
-        rows.append(row[long])
-    return totals(joined(parts), np.concatenate(rows), count)
+        middle = stake._replace(floor=stake.level(tally.mass)).take(row[long])
+        tally.add(_middle(term, row[long], first[long], last[long], tolerance, middle), row[long])
+    return tally.totals()
 
 
 def _ranges(edges: Array) -> tuple[Array, Array, Array]:

@@ -20,6 +20,8 @@ class Survey(NamedTuple):
     """The range of u to integrate over; empty if the panel is negligible or has no finite integral."""
     beyond: Logs
     """What lies outside that range, as three parts for each panel, one kind after another."""
+    level: Array
+    """For each row, a first idea of the logarithm of the size to which its error is relative."""
     noisy: bool
     """Whether rounding errors are near the tolerance."""
 
@@ -46,7 +48,8 @@ def survey(function: Integrand, panels: Panels, tolerance: float, stake: Stake, 
     found = function(panels.row, x, Stake.alone(x.size)._replace(rough=True, noisy=True)).times(slope)
     known = np.isfinite(found.mass) & is_roughly_known(found.mass, found.error)
     tops = np.where(known, found.mass, -np.inf).max(axis=1)
-    level = stake.level(largest(tops, panels.row, len(stake.group)))[panels.row, None]
+    levels = stake.level(largest(tops, panels.row, len(stake.group)))
+    level = levels[panels.row, None]
     trusted = known | (np.maximum(found.mass, found.error) <= level - _NEGLIGIBLE)
     mass = np.where(trusted, found.mass, -np.inf)
     low, high, stray = _trusted_run(mass, trusted, np.abs(u))
@@ -69,7 +72,9 @@ def survey(function: Integrand, panels: Panels, tolerance: float, stake: Stake, 
     wanted = alive.any(axis=1) & finite & (tails[0].log < np.inf) & (tails[1].log < np.inf)
     beyond = Logs(*map(np.concatenate, zip(*tails, whole, strict=True)))
     noisy = np.any(known & (found.error > level + np.log(tolerance / 16)))
-    return Survey(u[each, start], np.where(wanted, u[each, stop], u[each, start]), beyond, bool(noisy))
+    return Survey(
+        u[each, start], np.where(wanted, u[each, stop], u[each, start]), beyond, levels, bool(noisy)
+    )
 
 
 def _trusted_run(mass: Array, trusted: Array, distance: Array) -> tuple[Array, Array, Array]:

@@ -17,7 +17,7 @@ from symbolic_ibf.core.errors import NumericalError
 from symbolic_ibf.core.functions import Phi, Root
 from symbolic_ibf.numeric.landmarks import depth, landmarks, oscillates, outermost
 from symbolic_ibf.numeric.precise import functions
-from symbolic_ibf.numeric.precise.quadrature import Integrand, integrate
+from symbolic_ibf.numeric.precise.quadrature import Integrand, Traits, integrate
 from symbolic_ibf.numeric.precise.roots import only_root, sign_changes
 from symbolic_ibf.numeric.precise.series import add_up
 from symbolic_ibf.numeric.precise.values import (
@@ -244,19 +244,20 @@ class Compiler:
         inside, (x, low, high) = outermost(expr)
         marks, steady = landmarks(inside, x), not oscillates(inside, x)
         total = integrate if isinstance(expr, sp.Integral) else add_up
-        details = _detail(inside, {})
+        details, holds_others = _detail(inside, {}), depth(inside) > 0
 
         def node(point: Point, bits: int) -> Raw:
             function = self._function_of(inside, x, point)
             ends = self.value(low, point), self.value(high, point)
             thorough = not self._nesting
             detail = details + max((point[s].detail for s in expr.free_symbols), default=0)
+            traits = Traits(detail, thorough, steady, nested=holds_others or not thorough)
 
             def compute(working: int) -> tuple[Raw, int | None]:
                 places = [self.value(mark, point) for mark in marks.breaks + marks.centres * thorough]
                 for feature in marks.unsolved:
                     places += sign_changes(self._function_of(feature, x, point), *ends, working)
-                value, mass = total(function, ends, places, working, detail, thorough, steady)
+                value, mass = total(function, ends, places, working, traits)
                 if mass and abs(value) < mpmath.ldexp(mass, 2 * SLACK_BITS - working):
                     self.neglected = mpmath.ldexp(mass, 2 * SLACK_BITS - working)
                 return value._mpf_, magnitude(mass._mpf_) if mass else None

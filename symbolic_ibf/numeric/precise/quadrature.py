@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
+from typing import NamedTuple
 
 import mpmath
 
@@ -23,6 +24,19 @@ _MOST_ZOOMS = 600
 _LIGHT_TAIL = 14
 _BROAD = 64
 _MOST_NODES_PER_BIT = 120
+
+
+class Traits(NamedTuple):
+    """What is known of an integrand, or of the terms of a series."""
+
+    detail: int
+    """The bits of its constants, which bound how far out its behaviour can change."""
+    thorough: bool
+    """Whether to look far beyond where it seems to have died."""
+    steady: bool
+    """Whether it is free of oscillation. If not, it is never found divergent."""
+    nested: bool
+    """Whether it is one of several integrals inside one another."""
 
 
 class _NotFiniteError(Exception):
@@ -48,26 +62,16 @@ def integrate(
     ends: tuple[Value, Value],
     places: Sequence[Value],
     bits: int,
-    detail: int,
-    thorough: bool,
-    steady: bool,
+    traits: Traits,
     beside: Mpf = 0,
 ) -> tuple[Mpf, Mpf]:
-    """The integral, and that of its absolute value, to which (with `beside`) the error is relative.
-
-    `detail` bounds the bits of the integrand's constants, and so how far out its behaviour can change.
-    `thorough` looks far beyond where the integrand seems to have died. Only a `steady` integrand, one that
-    does not oscillate, is ever found divergent.
-    """
+    """The integral, and that of its absolute value, to which (with `beside`) the error is relative."""
     start, stop = (number(end, resolution(ends, bits)) for end in ends)
     if mpmath.isnan(start) or mpmath.isnan(stop):
         return mpmath.nan, mpmath.mpf(0)
     with mpmath.workprec(bits):
         low, high = ends if start <= stop else ends[::-1]
-        rules = [
-            _Rule(function, panel, bits, detail, thorough, steady)
-            for panel in panels_between(low, high, places, bits)
-        ]
+        rules = [_Rule(function, panel, bits, traits) for panel in panels_between(low, high, places, bits)]
         value, mass = _over(rules, beside)
         return value if start <= stop else -value, mass
 
@@ -92,11 +96,9 @@ def _over(rules: list["_Rule"], beside: Mpf) -> tuple[Mpf, Mpf]:
 class _Rule:
     """The integral over one panel."""
 
-    def __init__(
-        self, function: Integrand, panel: Panel, bits: int, detail: int, thorough: bool, steady: bool
-    ) -> None:
+    def __init__(self, function: Integrand, panel: Panel, bits: int, traits: Traits) -> None:
         self._function, self._panel, self._bits = function, panel, bits
-        self._detail, self._thorough, self._steady = detail, thorough, steady
+        self._detail, self._thorough, self._steady, self._nested = traits
         self.tolerance = mpmath.ldexp(1, SLACK_BITS - bits)
         self._seen: dict[Mpf, Mpf] = {}
         self._laws: dict[int, tuple[Mpf, Mpf] | None] = {}
@@ -304,6 +306,6 @@ class _Rule:
             return False
         if changes[-1] <= self.tolerance:
             return True
-        # Each halving doubles the digits. An inner integral may rely on that; the outer one would see a slip.
+        # Each halving doubles the digits. Nested integrals cannot afford the halving that would confirm it.
         doubling = changes[-1] < changes[-2] ** 1.7 and changes[-2] < 1e-3
-        return not self._thorough and doubling and changes[-1] ** 1.5 <= self.tolerance
+        return self._nested and doubling and changes[-1] ** 1.5 <= self.tolerance

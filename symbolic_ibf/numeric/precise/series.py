@@ -13,7 +13,7 @@ import mpmath
 from symbolic_ibf.core.errors import NumericalError
 from symbolic_ibf.core.functions import Phi
 from symbolic_ibf.numeric.precise.panels import number, resolution
-from symbolic_ibf.numeric.precise.quadrature import Integrand, integrate
+from symbolic_ibf.numeric.precise.quadrature import Integrand, Traits, integrate
 from symbolic_ibf.numeric.precise.values import SLACK_BITS, Mpf, Value, exactly
 
 _MOST_PLAIN_TERMS = 3000
@@ -25,9 +25,7 @@ def add_up(
     ends: tuple[Value, Value],
     places: Sequence[Value],
     bits: int,
-    detail: int,
-    thorough: bool,
-    steady: bool,
+    traits: Traits,
 ) -> tuple[Mpf, Mpf]:
     """The sum, and that of the absolute values. The arguments are those of `integrate`."""
     fine = resolution([*ends, *places], bits)
@@ -42,8 +40,12 @@ def add_up(
         for start, stop in pairwise([first, *sorted(cut for cut in cuts if first < cut <= last), last + 1]):
             long = stop - start > _MOST_PLAIN_TERMS
             # A power of a negative number alternates, and has no value between the integers.
-            if long and steady and not mpmath.isnan(term(exactly(min(start, stop - 2, key=abs) + 0.5), bits)):
-                part, size = _smooth(term, start, stop - 1, bits, detail, thorough)
+            if (
+                long
+                and traits.steady
+                and not mpmath.isnan(term(exactly(min(start, stop - 2, key=abs) + 0.5), bits))
+            ):
+                part, size = _smooth(term, start, stop - 1, bits, traits)
             elif stop - start <= _MOST_OSCILLATING_TERMS:
                 part, size = _added([term(exactly(start + i), bits) for i in range(int(stop - start))])
             else:
@@ -62,9 +64,7 @@ def _step(distance: Mpf, span: int, bits: int) -> Mpf:
     return 1 if distance >= span else 0 if 3 * distance <= span else Phi.mp(z)
 
 
-def _smooth(
-    term: Integrand, first: Mpf, last: Mpf, bits: int, detail: int, thorough: bool
-) -> tuple[Mpf, Mpf]:
+def _smooth(term: Integrand, first: Mpf, last: Mpf, bits: int, traits: Traits) -> tuple[Mpf, Mpf]:
     span = bits
     sides = [(end, side) for end, side in ((first, 1), (last, -1)) if mpmath.isfinite(end)]
     with mpmath.workprec(bits):
@@ -76,12 +76,12 @@ def _smooth(
         return head, mass
 
     def faded(x: Value, working: int) -> Mpf:
-        place = number(x, working + detail)
+        place = number(x, working + traits.detail)
         return term(x, working) * _step(min(abs(place - end) for end, _ in sides), span, bits)
 
     ends = exactly(first + span // 3), exactly(last - span // 3)
     risen = [exactly(end + side * span) for end, side in sides]
-    rest, size = integrate(faded, ends, risen, bits, detail, thorough, True, beside=mass)
+    rest, size = integrate(faded, ends, risen, bits, traits, beside=mass)
     return head + rest, mass + size
 
 
