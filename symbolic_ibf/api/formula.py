@@ -9,7 +9,8 @@ from sympy import Expr, Symbol
 
 from symbolic_ibf.api.result import Result
 from symbolic_ibf.core.steps import Check, Form, Step
-from symbolic_ibf.numeric import Quantity
+from symbolic_ibf.numeric import Estimate, Quantity
+from symbolic_ibf.numeric.vectorised import ArrayFunction
 from symbolic_ibf.syntax import to_text
 
 if TYPE_CHECKING:
@@ -61,11 +62,15 @@ class Formula(Result):
 
     def evaluate(self, at: Mapping[Any, Any] | None = None, digits: int = 15) -> Any:
         """An mpmath number: the limit at a removable singularity, inf if infinite, nan if undefined."""
-        return self.quantity.evaluate({str(name): value for name, value in (at or {}).items()}, digits=digits)
+        return self.quantity.evaluate(at, digits)
 
-    def to_numpy(self, **options: Any) -> Any:
-        """A fast vectorised function of `arguments`."""
-        return self.quantity.to_numpy(**options)
+    def estimate(self, at: Mapping[Any, Any] | None = None, digits: int = 15) -> Estimate:
+        """The value with a bound on its error."""
+        return self.quantity.estimate(at, digits)
+
+    def to_numpy(self, *, log: bool = False) -> ArrayFunction:
+        """A fast vectorised function of `arguments`, or with `log` its stable logarithm."""
+        return self.quantity.to_numpy(log=log)
 
     def as_dict(self) -> dict[str, Any]:
         return {

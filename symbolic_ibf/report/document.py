@@ -1,12 +1,9 @@
 """Renders a report's template in one format."""
 
-import base64
 import logging
 import re
-import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from numbers import Number
 from typing import Any
 
@@ -16,10 +13,10 @@ from sympy import Basic
 
 from symbolic_ibf.core.deadline import TimeLimitError, deadline
 from symbolic_ibf.core.errors import NumericalError
-from symbolic_ibf.report import prose
+from symbolic_ibf.report import prose, setting
 from symbolic_ibf.report.escaping import escape_latex, escape_markdown, one_line
 from symbolic_ibf.report.figures import Drawing, picture
-from symbolic_ibf.report.layout import column_widths, fitted
+from symbolic_ibf.report.layout import fitted
 from symbolic_ibf.report.notation import Tex, number
 from symbolic_ibf.report.phrases import PHRASES
 from symbolic_ibf.report.working import Narrator
@@ -32,7 +29,6 @@ _ESCAPES: dict[str, Callable[[str], str]] = {
 }
 FORMATS = tuple(_ESCAPES)
 _FIGURE_SECONDS = 60
-_TEXT_WIDTH = 100
 # Finished blocks stand between these marks; whatever lies outside them is running prose.
 _BLOCK = re.compile("\x02(.*?)\x03", re.DOTALL)
 
@@ -76,16 +72,15 @@ class _Writer:
         self.figures: dict[str, bytes] = {}
         self.jinja = prose.environment(_ESCAPES[format], self.write)
         self.jinja.filters |= {"number": number, "in_formula": _in_formula, "listed": self.listed}
-        self.jinja.filters |= {"mathml": _mathml, "base64": _base64, "wrapped": _wrapped}
-        self.jinja.filters["markdown_math"] = _markdown_math
-        self.jinja.globals |= {"text_table": _text_table, "fitted": fitted, "column_widths": column_widths}
+        self.jinja.filters |= setting.FILTERS
+        self.jinja.globals |= setting.FUNCTIONS
         self.macros: Any = self.jinja.get_template(f"formats/{format}.j2").module
         self.jinja.globals |= PHRASES | {
             "narrator": Narrator(),
             "tex": Tex,
             "section": lambda heading: _block(self.macros.section(heading)),
             "subsection": lambda heading: _block(self.macros.subsection(heading)),
-            "display": lambda *parts: _block(self.macros.display(Tex(*parts))),
+            "display": self.display,
             "strong": self.macros.strong,
             "code": self.macros.code,
             "items": self.items,
@@ -110,17 +105,27 @@ class _Writer:
             found += [piece] if index % 2 else map(self.macros.paragraph, _paragraphs(piece))
         return Markup(self.macros.sequence([Markup(block.strip("\n")) for block in found]))
 
+    def display(self, *parts: Any) -> Markup:
+        lines = [Tex(*parts)] if self.format == "text" else fitted(Tex(*parts))
+        return Markup().join(_block(self.macros.display(line)) for line in lines)
+
     def listed(self, values: Sequence[Any], conjunction: str = "and") -> Markup:
         *first, last = [self.write(value) for value in values] or [Markup()]
         return Markup(f"{', '.join(first)} {conjunction} {last}") if first else last
 
     def items(self, entries: Sequence[Any] = (), caller: Callable[[], str] | None = None) -> Markup:
         entries = _paragraphs(caller()) if caller else entries
-        return _block(self.macros.bullets([self.write(entry) for entry in entries])) if entries else Markup()
+        return (
+            _block(self.macros.bullets([_run_on(self.write(entry)) for entry in entries]))
+            if entries
+            else Markup()
+        )
 
     def table(self, header: Sequence[Any], rows: Sequence[Sequence[Any]], align: str = "") -> Markup:
         """`align` has a letter for each column: l, r, or p for text that may wrap."""
-        cells = [[self.write("" if cell is None else cell) for cell in row] for row in (header, *rows)]
+        cells = [
+            [_run_on(self.write("" if cell is None else cell)) for cell in row] for row in (header, *rows)
+        ]
         return _block(self.macros.table(cells[0], cells[1:], align.ljust(len(header), "l")))
 
     def figure(self, name: str, draw: Drawing, caller: Callable[[], str]) -> Markup:
@@ -137,7 +142,7 @@ class _Writer:
         file = f"{self.stem}-{name}.{kind}"
         if self.format != "html":
             self.figures[file] = content
-        return _block(self.macros.figure(Markup(file), content, Markup(" ".join(_paragraphs(caller())))))
+        return _block(self.macros.figure(Markup(file), content, _run_on(caller())))
 
 
 def _block(content: str) -> Markup:
@@ -145,9 +150,13 @@ def _block(content: str) -> Markup:
 
 
 def _paragraphs(text: str) -> list[Markup]:
-    joined = (re.sub(r"[ \n]+", " ", piece).strip() for piece in re.split(r"\n\s*\n", text))
+    joined = (re.sub(r"[ \n]+", " ", str(piece)).strip() for piece in text.split(prose.PARAGRAPH))
     # A tag at the end of a template's line leaves a space before the punctuation that follows it.
     return [Markup(re.sub(r" (?=[.,;:](?: |$))", "", piece)) for piece in joined if piece]
+
+
+def _run_on(text: str) -> Markup:
+    return Markup(" ".join(_paragraphs(text)))
 
 
 def _in_formula(value: Any) -> Any:
@@ -155,57 +164,3 @@ def _in_formula(value: Any) -> Any:
     if isinstance(value, str):
         return Tex(r"\text{", re.sub(r"[^A-Za-z0-9 .,:;()'=+/-]", " ", value), "}")
     return [_in_formula(item) for item in value] if isinstance(value, list | tuple) else value
-
-
-@cache
-def _mathml_converter() -> Any:
-    from math_core import LatexToMathML
-
-    return LatexToMathML(annotation=True, allow_unreliable_rendering=True)
-
-
-def _mathml(latex: str, display: bool = False) -> Markup:
-    return Markup(_mathml_converter().convert_with_local_state(latex, displaystyle=display))
-
-
-def _markdown_math(latex: str) -> Markup:
-    """LaTeX without the characters that Markdown takes for a table's bars, for tags or for escapes."""
-    commands = {"\\|": r"\Vert ", "|": r"\vert ", "<": r"\lt ", ">": r"\gt ", "*": r"\ast "}
-    commands |= {"\\{": r"\lbrace ", "\\}": r"\rbrace ", "\\,": r"\thinspace ", "\\;": "\\ ", "\\!": ""}
-    return Markup(
-        re.sub(r"\\operatorname\*|\\?.", lambda found: commands.get(found[0], found[0]), latex).strip()
-    )
-
-
-def _base64(content: bytes) -> Markup:
-    return Markup(base64.b64encode(content).decode())
-
-
-def _wrapped(text: str, first: str = "", rest: str = "") -> Markup:
-    return Markup(
-        textwrap.fill(
-            str(text),
-            _TEXT_WIDTH,
-            initial_indent=first,
-            subsequent_indent=rest,
-            break_long_words=False,
-            break_on_hyphens=False,
-        )
-    )
-
-
-def _text_table(header: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> Markup:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
-    for heading, side in zip(header, align, strict=True):
-        table.add_column(Text(str(heading)), justify="right" if side == "r" else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(str(cell)) for cell in row))
-    console = Console(width=_TEXT_WIDTH, color_system=None, force_jupyter=False)
-    with console.capture() as captured:
-        console.print(table)
-    return Markup("\n".join(line.rstrip() for line in captured.get().splitlines()))

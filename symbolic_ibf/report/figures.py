@@ -1,6 +1,7 @@
 """Figures in one style, as the same bytes on every run."""
 
 import io
+import logging
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +35,7 @@ def picture(draw: Drawing, kind: str) -> bytes:
     from matplotlib import style
     from matplotlib.figure import Figure
 
+    logging.getLogger("fontTools").setLevel(logging.ERROR)  # it warns about the dates in Matplotlib's fonts
     with style.context(["default", _STYLE]):
         figure = Figure()
         draw(figure)

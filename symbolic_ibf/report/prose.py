@@ -12,7 +12,9 @@ from markupsafe import Markup
 
 from symbolic_ibf.core.resources import TEMPLATES
 
-_TAG_OR_FORMULA = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}|(\$\$?)(.+?)\1", re.DOTALL)
+PARAGRAPH = "\x01"
+"""Marks each blank line of a template. One that a tag leaves by printing nothing ends no paragraph."""
+_SPECIAL = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}|(\$\$?)(.+?)\1|^ *(?=\n)", re.DOTALL | re.MULTILINE)
 _VALUE = re.compile(r"\{\{ (.+?) \}\}", re.DOTALL)
 
 
@@ -21,7 +23,7 @@ def environment(escape: Callable[[str], str], write: Callable[[Any], Markup]) ->
 
     class Prose(Extension):
         def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
-            return _TAG_OR_FORMULA.sub(_as_call, source) if _is_prose(name) else source
+            return _SPECIAL.sub(_as_jinja, source) if _is_prose(name) else source
 
         def filter_stream(self, stream: TokenStream) -> Iterable[Token]:
             for token in stream:
@@ -62,9 +64,9 @@ def _is_prose(name: str | None) -> bool:
     return not (name or "").startswith(("formats/", "code/"))
 
 
-def _as_call(found: re.Match[str]) -> str:
+def _as_jinja(found: re.Match[str]) -> str:
     if found[1] is None:
-        return found[0]
+        return found[0].strip() or PARAGRAPH
     pieces = _VALUE.split(found[2].strip())
     parts = [
         f"({piece})|in_formula" if index % 2 else repr(re.sub(r"\s+", " ", piece))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import sympy as sp
 from markupsafe import Markup
 
+from symbolic_ibf.core.deadline import TimeLimitError
 from symbolic_ibf.core.errors import InputError
 from symbolic_ibf.core.steps import Form
 from symbolic_ibf.intrinsic.results import Derivation, Status
@@ -39,6 +40,9 @@ def prior_as_code(derivation: Derivation, suffix: str) -> str:
     """The log of each intrinsic prior that exists, in the language of a file's suffix."""
     problem, printer = derivation.problem, Printer(LANGUAGES[suffix])
     solved = [average for average, found in derivation.solution.items() if found.status is Status.EXISTS]
+    solved = [average for average in solved if f"pi1.{average}" in derivation.quantities]
+    if not solved and derivation.timed_out:
+        raise TimeLimitError("the time limit ran out before there was a prior to write")
     if not solved:
         outcomes = "; ".join(f"{average}: {found.status}" for average, found in derivation.solution.items())
         raise InputError(f"there is no intrinsic prior to write ({outcomes})")

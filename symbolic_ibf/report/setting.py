@@ -1,0 +1,78 @@
+"""What the macros of the formats need and cannot do in Jinja."""
+
+import re
+import textwrap
+from base64 import b64encode
+from collections.abc import Sequence
+from functools import cache
+from itertools import groupby
+from typing import Any
+
+from markupsafe import Markup
+
+from symbolic_ibf.report.layout import column_widths
+
+_TEXT_WIDTH = 100
+
+
+def runs(blocks: Sequence[str], start: str) -> list[list[str]]:
+    """Neighbouring blocks, grouped by whether they begin with this."""
+    return [list(run) for _, run in groupby(blocks, lambda block: block.startswith(start))]
+
+
+@cache
+def _mathml_converter() -> Any:
+    from math_core import LatexToMathML
+
+    return LatexToMathML(annotation=True, allow_unreliable_rendering=True)
+
+
+def mathml(latex: str, display: bool = False) -> Markup:
+    return Markup(_mathml_converter().convert_with_local_state(latex, displaystyle=display))
+
+
+def markdown_math(latex: str) -> Markup:
+    """LaTeX without the characters that Markdown takes for a table's bars, for tags or for escapes."""
+    commands = {"\\|": r"\Vert ", "|": r"\vert ", "<": r"\lt ", ">": r"\gt ", "*": r"\ast "}
+    commands |= {"\\{": r"\lbrace ", "\\}": r"\rbrace ", "\\,": r"\thinspace ", "\\;": "\\ ", "\\!": ""}
+    return Markup(
+        re.sub(r"\\operatorname\*|\\?.", lambda found: commands.get(found[0], found[0]), latex).strip()
+    )
+
+
+def base64(content: bytes) -> Markup:
+    return Markup(b64encode(content).decode())
+
+
+def wrapped(text: str, first: str = "", rest: str = "") -> Markup:
+    return Markup(
+        textwrap.fill(
+            str(text),
+            _TEXT_WIDTH,
+            initial_indent=first,
+            subsequent_indent=rest,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+    )
+
+
+def text_table(header: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> Markup:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
+    for heading, side in zip(header, align, strict=True):
+        table.add_column(Text(str(heading)), justify="right" if side == "r" else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(str(cell)) for cell in row))
+    console = Console(width=_TEXT_WIDTH, color_system=None, force_jupyter=False)
+    with console.capture() as captured:
+        console.print(table)
+    return Markup("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+FILTERS = {function.__name__: function for function in (mathml, markdown_math, base64, wrapped)}
+FUNCTIONS = {function.__name__: function for function in (runs, text_table, column_widths)}
