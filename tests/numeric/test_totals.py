@@ -74,6 +74,7 @@ KNOWN = {
     "alternating series": (Sum((-1) ** k / (2 * k + 1), (k, 0, oo)), 0, pi / 4),
     "long binomial": (Sum(sp.binomial(a, k) * THIRD**k * (1 - THIRD) ** (a - k), (k, 0, a)), 10**5, 1),
     "negative ratio": (Sum(a**k, (k, 0, oo)), -THIRD, 1 / (1 - a)),
+    "terms that end": (Sum(sp.binomial(a, k), (k, 0, oo)), 4, 16),
     "two-sided series": (Sum(exp(-Abs(k - a)), (k, -oo, oo)), 500, sp.coth(sp.S.Half)),
     "narrow far term": (
         Sum(exp(-9 * (k - a) ** 2), (k, 0, oo)),

@@ -83,13 +83,14 @@ class Program:
             return self._emit(
                 choose, [self._slot(part) for case in expr.args for part in case.args], exact=True
             )
+        operation = operation_for(expr)
         sources = [self._slot(argument) for argument in arguments_of(expr)]
         if expr.is_Pow and _is_sign(inner):
             return self._emit(power_of_sign, sources, exact=True)
         if isinstance(expr, sp.log) and _is_sign(inner):
             return self._emit(log_of_sign, sources, exact=True)
         rounded = expr.is_Mul and sum(not (f.is_Number or _is_sign(f)) for f in expr.args) > 1
-        return self._emit(operation_for(expr), sources, exact=expr.func in EXACT and not rounded)
+        return self._emit(operation, sources, exact=expr.func in EXACT and not rounded)
 
     def _total(self, total: Expr) -> tuple[int, int]:
         if total not in self._total_slots:

@@ -163,7 +163,9 @@ def _from_scipy() -> dict[type, Operation]:
         Dawson: special.dawsn,
         sp.erf: special.erf,
         sp.loggamma: special.gammaln,
-        sp.polygamma: lambda n, z: special.polygamma(n.astype(int), z) if np.any(n) else special.digamma(z),
+        sp.polygamma: lambda n, z: (
+            special.polygamma(n, z) + np.where(n % 1, np.nan, 0) if np.any(n) else special.digamma(z)
+        ),
         sp.besselj: special.jv,
     }
 

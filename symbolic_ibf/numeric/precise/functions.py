@@ -21,6 +21,12 @@ def _lerchphi(z: Mpf, s: Mpf, a: Mpf) -> Mpf:
         return mpmath.lerchphi(z, s, a)
 
 
+def _polygamma(order: Mpf, z: Mpf) -> Mpf:
+    if not mpmath.isint(order):
+        raise NumericalError("polygamma is computed for whole orders only")
+    return mpmath.psi(int(order), z)
+
+
 _BY_CLASS: dict[type, Callable[..., Mpf]] = {
     sp.Abs: abs,
     sp.ceiling: mpmath.ceil,
@@ -37,7 +43,7 @@ _BY_CLASS: dict[type, Callable[..., Mpf]] = {
     sp.FallingFactorial: mpmath.ff,
     sp.lowergamma: lambda a, z: mpmath.gammainc(a, 0, z),
     sp.uppergamma: mpmath.gammainc,
-    sp.polygamma: lambda order, z: mpmath.psi(int(order), z),
+    sp.polygamma: _polygamma,
     sp.betainc_regularized: lambda *arguments: mpmath.betainc(*arguments, regularized=True),
     sp.lerchphi: _lerchphi,
     sp.elliptic_k: mpmath.ellipk,
@@ -59,7 +65,8 @@ def mpmath_function(call: Expr) -> Callable[..., Mpf]:
     if call.func in _BY_CLASS:
         return _BY_CLASS[call.func]
     name = call.func.__name__
-    if call.is_Function and str(call.func.__module__).startswith("sympy.functions") and hasattr(mpmath, name):
+    plain = call.is_Function and all(isinstance(argument, Expr) for argument in call.args)
+    if plain and str(call.func.__module__).startswith("sympy.functions") and hasattr(mpmath, name):
         return getattr(mpmath, name)  # type: ignore[no-any-return]
     raise NumericalError(f"{name} has no numerical value")
 

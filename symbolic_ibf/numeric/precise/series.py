@@ -39,12 +39,7 @@ def add_up(
         value = mass = mpmath.mpf(0)
         for start, stop in pairwise([first, *sorted(cut for cut in cuts if first < cut <= last), last + 1]):
             long = stop - start > _MOST_PLAIN_TERMS
-            # A power of a negative number alternates, and has no value between the integers.
-            if (
-                long
-                and traits.steady
-                and not mpmath.isnan(term(exactly(min(start, stop - 2, key=abs) + 0.5), bits))
-            ):
+            if long and traits.steady and _is_smooth(term, start, stop, bits):
                 part, size = _smooth(term, start, stop - 1, bits, traits)
             elif stop - start <= _MOST_OSCILLATING_TERMS:
                 part, size = _added([term(exactly(start + i), bits) for i in range(int(stop - start))])
@@ -56,6 +51,13 @@ def add_up(
 
 def _added(terms: list[Mpf]) -> tuple[Mpf, Mpf]:
     return sum(terms, mpmath.mpf(0)), sum(map(abs, terms), mpmath.mpf(0))
+
+
+def _is_smooth(term: Integrand, start: Mpf, stop: Mpf, bits: int) -> bool:
+    """(-a)^k has no value between the integers, and binomial(4, k) is 0 only at them."""
+    index = start + _MOST_PLAIN_TERMS if mpmath.isfinite(start) else stop - _MOST_PLAIN_TERMS
+    whole, between = (term(exactly(index - back), bits) for back in (1, 1.5))
+    return not mpmath.isnan(between) and bool(whole or not between)
 
 
 def _step(distance: Mpf, span: int, bits: int) -> Mpf:
