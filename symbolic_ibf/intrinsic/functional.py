@@ -5,7 +5,7 @@ In logarithms the equation is f(y) - f(slope*y + offset) = r(y), which is linear
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
 from sympy import Expr, S, Symbol
@@ -60,36 +60,39 @@ def solve_in_one_coordinate(T: Mapping[Symbol, Expr], R: Expr, region: Region) -
         for chart in _charts(t, T[t], R, region):
             solve = _shifted if is_zero(chart.slope - 1, chart.facts) else _centred
             if found := solve(chart, region):
-                return RelativePrior(
-                    _exponential(substituted(found.u, {chart.y: chart.to}), region.facts),
-                    found.reason,
-                    found.freedom,
-                )
+                u = _exponential(substituted(found.u, {chart.y: chart.to}), region.facts)
+                return replace(found, u=tidy(u, region.facts) if form_of(u) is Form.CLOSED else u)
     return None
 
 
 def _charts(t: Symbol, image: Expr, R: Expr, region: Region) -> Iterator[_Chart]:
-    y, facts = sp.Dummy("y", real=True), region.facts
-    ends = [-S.Infinity, S.Infinity]
-    with suppress(CannotIsolateError, ValueError):
-        (((_, *ends),),) = Region(sp.And(*(c for c in sp.And.make_args(region.condition) if c.has(t)))).boxes(
-            [t]
-        )
-    low, high = ends
-    scales = [(t, y, low.is_infinite and high.is_infinite)]
-    if not low.is_infinite and not high.is_infinite:
-        scales.insert(0, (sp.log((t - low) / (high - t)), (low + high * sp.exp(y)) / (1 + sp.exp(y)), True))
-    if not low.is_infinite:
-        scales.insert(0, (sp.log(t - low), low + sp.exp(y), bool(high.is_infinite)))
-    elif not high.is_infinite:
-        scales.insert(0, (sp.log(high - t), high - sp.exp(y), True))
-    for to, back, whole_line in scales:
-        around = Facts((expr.xreplace({t: back}), signs) for expr, signs in facts.known)
+    y = sp.Dummy("y", real=True)
+    for to, back, whole_line in _scales(t, image, y, region):
+        around = Facts((expr.xreplace({t: back}), signs) for expr, signs in region.facts.known)
         after = _logs_expanded(substituted(to.xreplace({t: image}), {t: back}), around)
         terms = separate(after, [y], around)
         if y in terms and set(terms) <= {y, S.One}:
             r = _logs_expanded(sp.log(substituted(R, {t: back})), around)
-            yield _Chart(y, to, terms[y], terms.get(S.One, S.Zero), r, around, bool(whole_line))
+            yield _Chart(y, to, terms[y], terms.get(S.One, S.Zero), r, around, whole_line)
+
+
+def _scales(t: Symbol, image: Expr, y: Symbol, region: Region) -> Iterator[tuple[Expr, Expr, bool]]:
+    """y in terms of t, t in terms of y, and whether y then ranges over the whole line."""
+    low, high = -S.Infinity, S.Infinity
+    with suppress(CannotIsolateError, ValueError):
+        own = Region(sp.And(*(part for part in sp.And.make_args(region.condition) if part.has(t))))
+        (((_, low, high),),) = own.boxes([t])
+    centres = [(end, side) for end, side in ((low, 1), (high, -1)) if not end.is_infinite]
+    for end, side in centres:
+        yield sp.log(side * (t - end)), end + side * sp.exp(y), len(centres) == 1
+    if len(centres) == 2:
+        yield sp.log((t - low) / (high - t)), (low + high * sp.exp(y)) / (1 + sp.exp(y)), True
+    yield t, y, not centres
+    terms = separate(image, [t], region.facts)
+    if set(terms) == {t, S.One} and terms[t] != 1:
+        fixed = terms[S.One] / (1 - terms[t])
+        for side in (side for side in (1, -1) if region.facts.is_positive(side * (t - fixed))):
+            yield sp.log(side * (t - fixed)), fixed + side * sp.exp(y), False
 
 
 def _shifted(chart: _Chart, region: Region) -> RelativePrior | None:
