@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from symbolic_ibf.api.projection import project as project
     from symbolic_ibf.api.totals import integrate as integrate
     from symbolic_ibf.api.totals import summation as summation
+    from symbolic_ibf.api.verification import verify as verify
     from symbolic_ibf.core.deadline import TimeLimitError as TimeLimitError
     from symbolic_ibf.core.errors import InputError as InputError
     from symbolic_ibf.core.errors import NumericalError as NumericalError
@@ -39,6 +40,7 @@ _HOMES = {
     "project": "api.projection",
     "integrate": "api.totals",
     "summation": "api.totals",
+    "verify": "api.verification",
     "Model": "models",
     "Problem": "models",
     "load": "models",

@@ -10,6 +10,7 @@ from symbolic_ibf.cli.compare import compare
 from symbolic_ibf.cli.criteria import criteria
 from symbolic_ibf.cli.derive import derive, evaluate, project
 from symbolic_ibf.cli.examples import examples
+from symbolic_ibf.cli.verify import verify
 
 app = typer.Typer(
     help="Derive, check and apply intrinsic priors and intrinsic Bayes factors.",
@@ -23,6 +24,7 @@ app = typer.Typer(
 app.command()(derive)
 app.command("eval")(evaluate)
 app.command()(project)
+app.command()(verify)
 app.command()(compare)
 app.command()(criteria)
 app.command()(examples)

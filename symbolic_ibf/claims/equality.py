@@ -1,0 +1,147 @@
+"""Whether two formulas are equal throughout a region."""
+
+from dataclasses import replace
+from enum import Enum, auto
+from functools import cached_property
+
+import mpmath
+import sympy as sp
+from sympy import Expr
+
+from symbolic_ibf.calculus import is_zero
+from symbolic_ibf.claims.findings import Basis, Counterexample, Finding, Point, refuted, undecided
+from symbolic_ibf.claims.points import Trials, described, simplest, trials
+from symbolic_ibf.claims.sides import Side, affordable_digits, value
+from symbolic_ibf.claims.statements import Verdict
+from symbolic_ibf.core.region import Region
+from symbolic_ibf.numeric.evaluation import MOST_DIGITS
+from symbolic_ibf.numeric.landmarks import depth
+from symbolic_ibf.numeric.precise.values import Mpf
+
+_GUARD_DIGITS = 2
+_DIGITS_BEYOND_A_DECIMAL = 8
+_VISIBLE_DIGITS = 5
+_POINTS_FOR_THE_DIFFERENCE = 3
+
+
+class Outcome(Enum):
+    AGREE = auto()
+    DIFFER = auto()
+    NO_VALUE = auto()
+    """Neither side has a value, so the claim says nothing here."""
+    UNKNOWN = auto()
+
+
+def agree(a: Mpf, b: Mpf, digits: int) -> bool:
+    if not (mpmath.isfinite(a) and mpmath.isfinite(b)):
+        return bool(a == b)
+    return bool(abs(a - b) <= mpmath.mpf(10) ** -digits * max(abs(a), abs(b)))
+
+
+class Comparison:
+    def __init__(self, left: Side, right: Side, region: Region) -> None:
+        self.left, self.right, self.region = left, right, region
+        self.formulas = left.worked, right.worked
+
+    @classmethod
+    def of(cls, left: Expr, right: Expr, region: Region) -> "Comparison":
+        return cls(Side.of(left, region), Side.of(right, region), region)
+
+    @cached_property
+    def trials(self) -> Trials:
+        return trials(self.formulas, self.region)
+
+    @cached_property
+    def digits(self) -> int:
+        """More than any decimal in the claim has, so that a rounded value is not taken for the exact one."""
+        numbers = sp.Tuple(*self.formulas).atoms(sp.Rational)
+        longest = max((len(str(abs(n.p))) + len(str(n.q)) * (10**60 % n.q > 0) for n in numbers), default=0)
+        return max(
+            affordable_digits(*self.formulas), min(longest + _DIGITS_BEYOND_A_DECIMAL, MOST_DIGITS // 2)
+        )
+
+    @cached_property
+    def is_proved(self) -> bool:
+        left, right = self.formulas
+        if left == right:
+            return True
+        if sp.Tuple(left, right).has(sp.oo, -sp.oo, sp.nan) and not sp.Tuple(left, right).has(sp.Piecewise):
+            return False
+        return all(is_zero(left - right, self.region.facts.given(*cell)) for cell in self.region.cells)
+
+    def values(self, point: Point) -> tuple[Mpf | None, Mpf | None]:
+        digits = self.digits + _GUARD_DIGITS
+        return self.left.at(point, digits), self.right.at(point, digits)
+
+    def outcome(self, point: Point) -> Outcome:
+        a, b = self.values(point)
+        if a is None or b is None:
+            return Outcome.UNKNOWN
+        if mpmath.isnan(a) and mpmath.isnan(b):
+            return Outcome.NO_VALUE
+        if agree(a, b, self.digits):
+            return Outcome.AGREE
+        # An integral that cancels comes out as 0 with an absolute error, so a tiny value may be the same.
+        is_lost = any(v == 0 and depth(f) for v, f in zip((a, b), self.formulas, strict=True))
+        return Outcome.UNKNOWN if is_lost and abs(a - b) < mpmath.mpf(10) ** -self.digits else Outcome.DIFFER
+
+    def finding(self) -> Finding:
+        if self.left.worked == self.right.worked:
+            return Finding(Verdict.TRUE, Basis.ALGEBRA)
+        core, outlying, edges = self.trials
+        for point in (*core, *outlying):
+            if self.outcome(point) is Outcome.DIFFER:
+                return self._refutation(point)
+        # At an isolated point, a side that has no value is a convention and not a mistake.
+        for point in edges:
+            if self._differ_finitely(point):
+                return self._refutation(point)
+        outcomes = [self.outcome(point) for point in (*core, *outlying, *edges)]
+        agreeing = outcomes.count(Outcome.AGREE)
+        found = Finding(Verdict.TRUE, Basis.AGREEMENT, agreeing, self.digits if agreeing else 0)
+        if self.is_proved:
+            return replace(found, basis=Basis.ALGEBRA)
+        if Outcome.UNKNOWN in outcomes[: len(core)]:
+            place = described(core[outcomes.index(Outcome.UNKNOWN)])
+            return undecided(f"a side could not be computed to {self.digits} digits{place}")
+        if not agreeing:
+            return undecided("neither side has a real value at the points that were tried")
+        return self._hidden_difference() or found
+
+    def _differ_finitely(self, point: Point) -> bool:
+        return self.outcome(point) is Outcome.DIFFER and all(map(mpmath.isfinite, self.values(point)))
+
+    def _hidden_difference(self) -> Finding | None:
+        """The difference as one formula is worked out with rising precision, far beyond `digits`."""
+        difference = self.right.worked - self.left.worked
+        for point in [] if depth(difference) else self.trials.core[:_POINTS_FOR_THE_DIFFERENCE]:
+            gap = value(difference, point, _VISIBLE_DIGITS)
+            if gap and mpmath.isfinite(gap):
+                return refuted(Counterexample(point, *self.values(point), gap))
+        return None
+
+    def _refutation(self, point: Point) -> Finding:
+        kinds = [mpmath.isfinite(v) for v in self.values(point)]
+
+        def refutes(other: Point) -> bool:
+            return self.outcome(other) is Outcome.DIFFER and kinds == [
+                *map(mpmath.isfinite, self.values(other))
+            ]
+
+        return self.counterexample_at(simplest(point, self.region, refutes))
+
+    def counterexample_at(self, point: Point) -> Finding:
+        a, b = self.values(point)
+        for side, found in ((self.left, a), (self.right, b)):
+            if not stands(side, point, found):
+                return undecided(f"a closed form and numerical work disagree{described(point)}")
+        is_near = mpmath.isfinite(a - b) and agree(a, b, _VISIBLE_DIGITS)  # type: ignore[operator]
+        return refuted(Counterexample(point, a, b, b - a if is_near else None))  # type: ignore[operator]
+
+
+def stands(side: Side, point: Point, found: Mpf) -> bool:
+    """Whether the value of a closed form survives numerical work on the integral that it came from."""
+    second = None if side.stated == side.worked else side.as_stated_at(point)
+    if second is None or not (mpmath.isfinite(second) or mpmath.isfinite(found)):
+        return True
+    return agree(found, second, _VISIBLE_DIGITS)

@@ -1,0 +1,81 @@
+"""The points at which a claim is tried."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import sympy as sp
+from sympy import Expr
+from sympy.core.relational import Relational
+
+from symbolic_ibf.checking.coverage import cover
+from symbolic_ibf.claims.findings import Point
+from symbolic_ibf.core.errors import NumericalError
+from symbolic_ibf.core.region import Region
+from symbolic_ibf.core.symbols import sorted_symbols
+from symbolic_ibf.numeric import holds, sample_points
+from symbolic_ibf.numeric.landmarks import depth
+
+_CORE = (12, 6, 3)
+_OUTLYING = (10, 2, 0)
+"""Both by the depth of the integrals."""
+_SPREADS = (4, 9)
+_MOST_EDGES = 8
+
+
+class Trials(NamedTuple):
+    core: list[Point]
+    """Of moderate size, in every case of the formulas. A claim is not true unless each could be judged."""
+    outlying: list[Point]
+    """Very large and very near a boundary."""
+    edges: list[Point]
+    """On the boundaries of the region and between the cases, and where a symbol is 0."""
+
+
+def trials(formulas: Sequence[Expr], region: Region) -> Trials:
+    symbols = sorted_symbols(*formulas, region.condition)
+    cost = min(max(map(depth, formulas)), len(_CORE) - 1)
+    core = cover(formulas, [], region, _CORE[cost]).points
+    if not core:
+        raise NumericalError("no point that meets the conditions was found")
+    spreads = _SPREADS[: 1 if cost or any(s.is_integer for s in symbols) else None]
+    outlying = [p for s in spreads for p in sample_points(region, symbols, _OUTLYING[cost], seed=s, spread=s)]
+    edges = [] if cost > 1 else _edges(formulas, region)
+    return Trials([*core], [p for p in outlying if p not in core], [p for p in edges if p not in core])
+
+
+def _edges(formulas: Sequence[Expr], region: Region) -> list[Point]:
+    symbols = sorted_symbols(*formulas, region.condition)
+    comparisons = sp.ordered(sp.Tuple(*formulas, region.condition).atoms(Relational))
+    gaps = dict.fromkeys([*(c.lhs - c.rhs for c in comparisons), *symbols])
+    usable = [gap for gap in gaps if gap.free_symbols and gap.free_symbols <= set(symbols) and not depth(gap)]
+    found: list[Point] = []
+    for gap in usable[:_MOST_EDGES]:
+        if not (region.facts.is_positive(gap) or region.facts.is_negative(gap)):
+            edge = Region(sp.Eq(gap, 0, evaluate=False))
+            found += [p for p in sample_points(region & edge, symbols, 1) if p not in found]
+    return found
+
+
+def is_inside(point: Point, region: Region) -> bool:
+    try:
+        return holds(region.condition, point)
+    except NumericalError:
+        return False
+
+
+def simplest(point: Point, region: Region, refutes: Callable[[Point], bool]) -> Point:
+    """A counterexample that is easier to check by hand, if rounding leaves it one."""
+    for denominator in (1, 2, 10):
+        rounded = {
+            s: sp.sign(v) * sp.ceiling(abs(v) * denominator) / denominator if v.is_Rational else v
+            for s, v in point.items()
+        }
+        if is_inside(rounded, region) and refutes(rounded):
+            return rounded
+    return point
+
+
+def described(point: Point) -> str:
+    """For a reason in words."""
+    values = ", ".join(f"{s.name} = {sp.N(v, 4) if not v.is_Integer else v}" for s, v in point.items())
+    return f" at {values}" if values else ""
