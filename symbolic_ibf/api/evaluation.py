@@ -13,7 +13,8 @@ from symbolic_ibf.api.formula import Formula
 from symbolic_ibf.api.problems import ProblemLike, as_problem, problem_as_dict, problem_files
 from symbolic_ibf.api.result import Result
 from symbolic_ibf.core.deadline import deadline
-from symbolic_ibf.models import Problem, read_formula
+from symbolic_ibf.models import Problem
+from symbolic_ibf.syntax import parse_formula
 
 if TYPE_CHECKING:
     from symbolic_ibf.report.document import Report
@@ -65,6 +66,6 @@ class Evaluation(Result):
     def report(self) -> "Report":
         from symbolic_ibf.report.document import Report
 
-        point = {read_formula(name): read_formula(value) for name, value in self.at.items()}
+        point = {parse_formula(name): parse_formula(value) for name, value in self.at.items()}
         values = {"problem": self.problem, "quantity": self.formula.quantity, "point": point}
         return Report("eval.j2", self.problem.title or self.formula.name, values | {"value": self.decimal})

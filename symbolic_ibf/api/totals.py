@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import sympy as sp
 from sympy import Basic, Expr, Symbol
@@ -13,10 +13,9 @@ from symbolic_ibf.core.errors import InputError, located
 from symbolic_ibf.core.region import Box, Region
 from symbolic_ibf.core.symbols import Limit, sorted_symbols, symbol
 from symbolic_ibf.intrinsic.checked import checked_total
-from symbolic_ibf.models import read_condition, read_formula
-from symbolic_ibf.syntax import plain_name, stated_assumptions
+from symbolic_ibf.syntax import parse_condition, parse_formula, plain_name, stated_assumptions
 
-Where = str | Basic | Sequence[str | Basic] | None
+Where: TypeAlias = str | Basic | Sequence[str | Basic] | None
 
 
 def integrate(
@@ -39,13 +38,15 @@ def summation(
 
 
 def _total(kind: type, f: Any, limits: Sequence[Sequence[Any]], where: Where, check: bool) -> Formula:
-    conditions = [] if where is None else [where] if isinstance(where, str | Basic) else list(where)
-    box, term = _read_limits(limits), read_formula(f)
+    conditions: list[Any] = (
+        [] if where is None else [where] if isinstance(where, str | Basic) else list(where)
+    )
+    box, term = _read_limits(limits), parse_formula(f)
     own = _own_symbols([f, *conditions, *(part for limit in limits for part in limit)])
     bound = {limit.variable.name for limit in box}
     free = {name: s for name, s in own.items() if name not in bound}
     with located("where"):
-        stated = sp.And(*(read_condition(condition) for condition in conditions if condition is not True))
+        stated = sp.And(*(parse_condition(condition) for condition in conditions if condition is not True))
         if bound & {s.name for s in stated.free_symbols}:
             raise InputError("it may restrict only the free symbols; a variable's range goes in its limits")
     integers = {name for name, s in free.items() if s.is_integer}
@@ -88,7 +89,7 @@ def _read_limits(limits: Sequence[Sequence[Any]]) -> Box:
     box: list[Limit] = []
     for stated in limits:
         with located("limits"):
-            limit = Limit(*(read_formula(sp.S(p) if p in (math.inf, -math.inf) else p) for p in stated))
+            limit = Limit(*(parse_formula(sp.S(p) if p in (math.inf, -math.inf) else p) for p in stated))
         if not limit.variable.is_Symbol:
             raise InputError(f"{stated[0]} is not a variable", "limits")
         inner = [earlier.variable for earlier in box]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Number
-from typing import Any
+from typing import Any, cast
 
 import markupsafe
 from markupsafe import Markup
@@ -74,7 +74,7 @@ class _Writer:
         self.jinja.filters |= {"number": number, "in_formula": _in_formula, "listed": self.listed}
         self.jinja.filters |= setting.FILTERS
         self.jinja.globals |= setting.FUNCTIONS
-        self.macros: Any = self.jinja.get_template(f"formats/{format}.j2").module
+        self.macros = cast(Any, self.jinja.get_template(f"formats/{format}.j2").module)
         self.jinja.globals |= PHRASES | {
             "narrator": Narrator(),
             "tex": Tex,

@@ -129,7 +129,9 @@ class Printer:
         if max(top, bottom) > _LONGEST_INTEGER:
             top, bottom = float(abs(coefficient)), 1
         numerator = " * ".join([str(top)] * (top != 1 or not above) + above)
-        return "-" * (coefficient.p < 0) + " / ".join([numerator, *[str(bottom)] * (bottom != 1), *below])
+        return ("-" if coefficient < 0 else "") + " / ".join(
+            [numerator, *[str(bottom)] * (bottom != 1), *below]
+        )
 
     def _power(self, base: Expr, exponent: Expr, facts: Facts) -> str:
         if exponent is S.One:
