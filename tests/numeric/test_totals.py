@@ -198,3 +198,11 @@ def test_a_curve_of_integrals():
     means = np.linspace(-30, 30, 200)
     curve = vectorise(Integral(Phi(-x) * normal(x, a), LINE), [a])(means)
     assert curve == pytest.approx([float(mpmath.ncdf(-m / 2**0.5)) for m in means], rel=1e-9, abs=0)
+
+
+def test_products():
+    assert evaluate(sp.Product(k - a, (k, 1, 3)), {a: "1.5"}) == -0.375
+    assert evaluate(sp.Product(k - a, (k, 1, 3)), {a: 2}) == 0
+    assert float(evaluate(sp.Product(1 - 1 / (2 * k) ** 2, (k, 1, oo)))) == pytest.approx(
+        2 / np.pi, rel=1e-15
+    )
