@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sympy import Expr, Symbol
+from sympy import Add, Expr, Symbol
 
 from symbolic_ibf.fitting.predictors import reduce_model
 from symbolic_ibf.fitting.rows import in_rows
@@ -16,7 +16,7 @@ from symbolic_ibf.tables import Table, Vector
 
 Matrix = NDArray[np.float64]
 
-_BLOCK_ROWS = 8192  # few enough for a block of the design to stay in the processor's cache
+_BLOCK_ROWS = 16_384  # few enough for a block of the design to stay in the processor's cache
 
 
 class Block:
@@ -106,6 +106,9 @@ class Likelihood:
 
 @lru_cache(maxsize=256)
 def _compiled(expr: Expr, symbols: tuple[Symbol, ...]) -> Callable[..., Any]:
-    used = [i for i, symbol in enumerate(symbols) if expr.has(symbol)]
-    function = vectorise(expr, [symbols[i] for i in used], careful=False)
-    return lambda *values: function(*(values[i] for i in used))
+    """Term by term, as y - exp(eta) would otherwise be taken in logarithms, which is slow."""
+    terms = []
+    for term in Add.make_args(expr):
+        used = [i for i, symbol in enumerate(symbols) if term.has(symbol)]
+        terms.append((vectorise(term, [symbols[i] for i in used], careful=False), used))
+    return lambda *values: sum(function(*(values[i] for i in used)) for function, used in terms)

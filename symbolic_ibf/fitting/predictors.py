@@ -78,7 +78,7 @@ class ReducedModel:
 
     def is_normal_mean(self, index: int) -> bool:
         """Whether the predictor is the mean of a normal observation, or of a function of one."""
-        if self.law.discrete:
+        if self.law.discrete or self.model.support_moves:
             return False
         varying = self.law.observation, self.symbols[index]
         curvature = self.curvatures[index, index]

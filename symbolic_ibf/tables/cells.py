@@ -7,8 +7,6 @@ import unicodedata
 from symbolic_ibf.core.errors import InputError
 from symbolic_ibf.tables.table import quoted
 
-MISSING = "the value is missing; fill it in or delete the row"
-
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _MISSING_MARKS = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "missing", ".", "-", "--", "?"}
@@ -55,7 +53,8 @@ def to_number(cell: str, decimal_mark: str = ".") -> float:
         if text in _TRUTH:
             return _TRUTH[text]
         if text in _MISSING_MARKS:
-            raise InputError(MISSING)
+            mark = f" ({quoted(cell.strip())})" if text else ""
+            raise InputError(f"the value is missing{mark}; fill it in or delete the row")
         raise InputError(f"{quoted(cell)} is not a plain number such as -1234.5")
     if ("," if decimal_mark == "." else ".") in text:
         raise InputError(

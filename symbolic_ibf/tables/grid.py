@@ -61,19 +61,20 @@ class Layout:
     def _check_width(self, row: Row) -> None:
         """A row of another width may have its values under the wrong names."""
         width = len(self.headers)
-        if "".join(row.cells[width:]).strip() or max(self.positions.values()) < len(row.cells) < width:
-            advice = "; if numbers have decimal commas, separate the columns with semicolons"
-            raise InputError(
-                f"there are {len(row.cells)} cells for {width} column{'s' * (width > 1)}"
-                + (advice if len(row.cells) > width else ""),
-                f"row {row.number}",
+        if len(row.cells) < width:
+            cause = f"a value is missing, as {quoted(' '.join(row.cells))} does not fill the {width} columns"
+        elif "".join(row.cells[width:]).strip():
+            cause = (
+                f"there are {len(row.cells)} cells for {width} column{'s' * (width > 1)}; "
+                "if numbers have decimal commas, separate the columns with semicolons"
             )
+        else:
+            return
+        raise InputError(cause, f"row {row.number}")
 
     def _value(self, row: Row, position: int) -> float:
         try:
-            return cells.to_number(
-                row.cells[position] if position < len(row.cells) else "", self.decimal_mark
-            )
+            return cells.to_number(row.cells[position], self.decimal_mark)
         except InputError as error:
             raise InputError(error.cause, cell_place(row.number, self.headers[position].strip())) from None
 

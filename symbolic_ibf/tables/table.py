@@ -31,6 +31,15 @@ class Table:
     def observed(self) -> Vector:
         return next(iter(self.columns.values()))
 
+    def describe(self) -> dict[str, object]:
+        """What was read, for JSON."""
+        return {
+            "source": self.source,
+            "columns": dict(self.headers),
+            "rows": self.n,
+            "notes": list(self.notes),
+        }
+
     def take(self, which: slice | NDArray[np.int64]) -> "Table":
         columns = {name: np.ascontiguousarray(values[which]) for name, values in self.columns.items()}
         return replace(self, columns=columns, rows=self.rows[which])

@@ -65,7 +65,7 @@ def test_a_lone_numeric_column_is_the_observation(tmp_path, content, header):
         ("y\n1,5\n1.234\n", "row 3, column 'y': '1.234' does not go with the decimal mark"),
         ("x;y\n1,5;1.234\n", "row 2, column 'y': '1.234' does not go"),
         ("x,y\n1,5,2,5\n", "row 2: there are 4 cells for 2 columns"),
-        ("y,x,z\n1,2,3\n4,5\n", "row 3: there are 2 cells for 3 columns"),
+        ("y,x,z\n1,2,3\n4,5\n", "row 3: a value is missing, as '4 5' does not fill the 3 columns"),
         ("y\n1\nNA\n", "row 3, column 'y': the value is missing"),
         ("y\n1\nnan\n", "row 3, column 'y': the value is missing"),
         ("x,y\n1,2.5\n2,\n3,4.5\n", "row 3, column 'y': the value is missing"),
