@@ -12,7 +12,7 @@ from symbolic_ibf.core.steps import Form
 from symbolic_ibf.intrinsic.results import Projection, ProjectionKind, Solution, Status
 from symbolic_ibf.models.equations import is_finite
 from symbolic_ibf.models.pieces import KINKS, branches, substituted
-from symbolic_ibf.models.probing import has_room, moved, value_at
+from symbolic_ibf.models.probing import Point, has_room, moved, value_at
 from symbolic_ibf.numeric import Quantity, sample_points
 
 _DIGITS = 4
@@ -46,13 +46,17 @@ class Side:
         """A failure for some values of the constants alone leaves the solution for the others."""
         return where is S.true or not where.free_symbols <= set(self.constants)
 
+    def _fails_at(self, point: Point) -> bool:
+        value = value_at(self.H.expr, point, _DIGITS)
+        return bool(value == mpmath.inf or (value == 0 and not self.zero_is_allowed))
+
     def _fails_widely(self) -> bool:
         if self.degenerate is not S.false:
             return self._matters(self.degenerate) and has_room(self.degenerate, self.H.region)
         points = (
             sample_points(self.H.region, self.H.arguments, _POINTS) if self.H.form is Form.NUMERIC else []
         )
-        return any(value_at(self.H.expr, point, _DIGITS) == mpmath.inf for point in points)
+        return any(map(self._fails_at, points))
 
     def _fails_at_images(self) -> bool:
         if self.projection.kind is ProjectionKind.UNSOLVED:
@@ -61,7 +65,7 @@ class Side:
         if self.degenerate is S.false:
             starts = sample_points(source.valid, [*source.parameters, *self.constants], 1)
             images = [start | image for start in starts if (image := moved(point, start)) is not None]
-            return any(value_at(self.H.expr, image, _DIGITS) == mpmath.inf for image in images)
+            return any(map(self._fails_at, images))
         failures = (
             where & substituted(self.degenerate, dict(zip(point, values, strict=True)))
             for where, values in branches(sp.Tuple(*point.values()), source.valid.facts, KINKS)

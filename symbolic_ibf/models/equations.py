@@ -6,11 +6,11 @@
 from collections.abc import Callable, Iterator, Sequence
 
 import sympy as sp
-from sympy import Expr, S, Symbol
+from sympy import Basic, Expr, S, Symbol
 
 from symbolic_ibf.calculus import is_zero, tidy
 from symbolic_ibf.core.facts import Facts
-from symbolic_ibf.core.functions import Phi
+from symbolic_ibf.core.functions import Phi, Root
 from symbolic_ibf.core.signs import ZERO
 from symbolic_ibf.models.terms import Terms, merged_powers, separate
 
@@ -73,18 +73,11 @@ def composed(first: Solution, then: Solution) -> Solution:
     return {unknown: value.xreplace(then) for unknown, value in first.items()} | then
 
 
-def is_finite(expr: Expr) -> bool:
-    return not expr.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit) and not any(
-        part.is_infinite for part in _outside_limits(expr)
-    )
-
-
-def _outside_limits(expr: Expr) -> Iterator[Expr]:
-    """The numbers in an expression, other than the limits of its integrals, sums and roots."""
-    if expr.is_Number:
-        yield expr
-    for argument in expr.args[:1] if hasattr(expr, "bound_symbols") else expr.args:
-        yield from _outside_limits(argument)
+def is_finite(expr: Basic) -> bool:
+    """Whether no infinite or undefined value is written in it. Its integrals and sums are not opened."""
+    if expr.is_Atom:
+        return expr is not S.NaN and expr is not S.ImaginaryUnit and not expr.is_infinite
+    return isinstance(expr, (sp.Integral, sp.Sum, Root)) or all(map(is_finite, expr.args))
 
 
 def _is_linear(expr: Expr) -> bool:

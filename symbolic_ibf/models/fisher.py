@@ -6,13 +6,15 @@ import sympy as sp
 from sympy import Expr, S, Symbol
 
 from symbolic_ibf.calculus import is_zero, tidy
+from symbolic_ibf.checking import check_total
 from symbolic_ibf.core.errors import InputError
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.region import Region
+from symbolic_ibf.core.steps import CheckStatus, Form, form_of
 from symbolic_ibf.models.equations import is_finite
 from symbolic_ibf.models.families import Member
 from symbolic_ibf.models.law import Law
-from symbolic_ibf.models.totals import expectation
+from symbolic_ibf.models.totals import definition, expectation, total
 
 _KINKS = (sp.Abs, sp.sign, sp.Min, sp.Max, sp.Piecewise)
 
@@ -74,7 +76,7 @@ def _determinant_for_any_design(
 
 
 def _information(law: Law, parameters: Sequence[Symbol]) -> sp.ImmutableMatrix:
-    """Minus the mean second derivative where that is valid, as it is simpler; else the mean squared score."""
+    """The mean squared score, against which the simpler mean second derivative is checked."""
     facts, scores = law.valid.facts, [law.log_density.diff(parameter) for parameter in parameters]
     kinked = any(part.has(*parameters) for part in law.log_density.atoms(*_KINKS))
     smooth = not kinked and not law.support.condition.has(*parameters)
@@ -82,7 +84,15 @@ def _information(law: Law, parameters: Sequence[Symbol]) -> sp.ImmutableMatrix:
     def entry(i: int, j: int) -> Expr:
         integrand = -scores[i].diff(parameters[j]) if smooth else scores[i] * scores[j]
         squared_signs = {p: S.One for p in integrand.atoms(sp.Pow) if p.base.func is sp.sign and p.exp == 2}
-        return tidy(expectation(integrand.xreplace(squared_signs), law, facts), facts)
+        value = expectation(integrand.xreplace(squared_signs), law, facts)
+        value = (
+            tidy(value, facts)
+            if form_of(value) is Form.CLOSED
+            else total(integrand * law.density, law.boxes, facts).value
+        )
+        defining = scores[i] * scores[j] * law.density
+        failed = check_total(value, defining, law.boxes, law.valid).status is CheckStatus.FAILED
+        return definition(defining, law.boxes) if failed else value
 
     return _symmetric([[entry(i, j) for j in range(i + 1)] for i in range(len(parameters))])
 

@@ -1,6 +1,7 @@
 """Integrals and sums over boxes, and expectations under a law."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import sympy as sp
@@ -11,7 +12,8 @@ from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.region import Box
 from symbolic_ibf.core.steps import Outcome, Step
 from symbolic_ibf.models.law import Law
-from symbolic_ibf.models.pieces import branches, in_cases
+from symbolic_ibf.models.pieces import bound_apart, branches, in_cases
+from symbolic_ibf.models.probing import interior
 from symbolic_ibf.models.terms import separate
 
 
@@ -46,25 +48,22 @@ def added(values: Iterable[Expr]) -> Expr:
 
 def expected_terms(expr: Expr, law: Law, facts: Facts) -> list[tuple[Expr, Outcome]]:
     """Coefficients, and the expectations that they multiply. `facts` are about all but the observation."""
-    terms = separate(
-        expr, [law.observation], facts.given(*law.support.cells[0]) if _is_interval(law) else facts
-    )
-    return [
-        (
-            coefficient,
-            Outcome(S.One) if function == 1 else _mean(function, law, _relevant(function, law, facts)),
+    inside = facts.given(interior(law.support.condition))
+    taken = sp.Tuple(expr, law.density, law.support.condition, law.observation).free_symbols
+    found = []
+    for function, coefficient in separate(expr, [law.observation], inside).items():
+        mean = (
+            Outcome(S.One)
+            if function == 1
+            else _mean(function * law.density, tuple(law.boxes), _relevant(function, law, facts))
         )
-        for function, coefficient in terms.items()
-    ]
+        found.append((coefficient, replace(mean, value=bound_apart(mean.value, taken))))
+    return found
 
 
 def expectation(expr: Expr, law: Law, facts: Facts) -> Expr:
     """The mean of a function of one observation, term by term. It is not checked."""
     return sp.Add(*(coefficient * mean.value for coefficient, mean in expected_terms(expr, law, facts)))
-
-
-def _is_interval(law: Law) -> bool:
-    return len(law.support.cells) == 1
 
 
 def _counts(box: Box) -> bool:
@@ -78,5 +77,5 @@ def _relevant(function: Expr, law: Law, facts: Facts) -> tuple[tuple[Expr, int],
 
 
 @lru_cache(maxsize=256)
-def _mean(function: Expr, law: Law, known: tuple[tuple[Expr, int], ...]) -> Outcome:
-    return total(function * law.density, law.boxes, Facts(known))
+def _mean(integrand: Expr, boxes: tuple[Box, ...], known: tuple[tuple[Expr, int], ...]) -> Outcome:
+    return total(integrand, boxes, Facts(known))
