@@ -126,7 +126,7 @@ class Comparison(Result):
         found, factors = self.details, self.details.factors
         return {
             "problem": problem_as_dict(self.problem),
-            "data": {"source": self.table.source, "columns": dict(self.table.headers)},
+            "data": self.table.describe(),
             "n": self.n,
             "k": self.k,
             "training": self._training_as_dict(),
@@ -142,7 +142,7 @@ class Comparison(Result):
             "quadrature_error": {name: factor.quadrature_error for name, factor in factors.items()},
             "missing": {name: factor.reason for name, factor in factors.items() if factor.reason},
             "marginals": {f"M{i}": _marginal_as_dict(marginal) for i, marginal in enumerate(found.marginals)},
-            "notes": [*self.table.notes, *found.notes],
+            "notes": list(found.notes),
             "timed_out": self.timed_out,
         }
 

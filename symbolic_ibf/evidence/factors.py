@@ -11,6 +11,7 @@ import mpmath
 from symbolic_ibf.core.deadline import TimeLimitError, deadline
 from symbolic_ibf.core.errors import InputError, NumericalError
 from symbolic_ibf.evidence.formulas import Formulas
+from symbolic_ibf.evidence.regression import has_infinite_variance
 from symbolic_ibf.evidence.results import AVERAGED, FROM_INTRINSIC_PRIORS, Evidence, Factor
 from symbolic_ibf.evidence.training import least_size, training_samples
 from symbolic_ibf.fitting import Fit, fit
@@ -132,8 +133,8 @@ class _Weighing:
         for name, marginal in (("M0", m0), ("M1", m1)):
             if marginal.log == inf:
                 raise InputError(
-                    f"the marginal of {name} is infinite on these data, so they hold no training sample: there "
-                    "may be too few distinct values, collinear covariates, an exact fit or separation",
+                    f"the marginal of {name} is infinite on these data, so they hold no training sample; "
+                    "look for too few distinct values, collinear covariates, an exact fit or separation",
                     self.table.source,
                 )
             if marginal.log == -inf:
@@ -176,8 +177,8 @@ class _Weighing:
                 )
             if training.largest_share > _DOMINANT_SHARE and training.used > 4 / _DOMINANT_SHARE:
                 evidence.notes.append(
-                    f"One training sample gives {training.largest_share:.0%} of the arithmetic mean of B01, so the "
-                    "arithmetic factor is unstable; the geometric and the median factors are less so."
+                    f"One training sample gives {training.largest_share:.0%} of the arithmetic mean of B01, "
+                    "so the arithmetic factor is unstable; the geometric and the median factors are less so."
                 )
         if self.formulas.problem.nesting.relation is Relation.REVERSED:
             evidence.notes.append(
@@ -230,6 +231,9 @@ class _Weighing:
     def _with_infinite_variance(self, average: str) -> str | None:
         """Raises NumericalError if that cannot be told."""
         problem = self.formulas.problem
+        if problem.covariates and problem.nesting.nested:
+            is_infinite = has_infinite_variance(average, *self.formulas.marginals, self._training_size())
+            return problem.M1.name if is_infinite else None
         square = self.formulas.squared_term(average)
         candidates = [problem.M1] if problem.nesting.nested else problem.models
         model = max(candidates, key=lambda candidate: self._fit(candidate).height)

@@ -40,7 +40,7 @@ class Formulas:
 
     @cached_property
     def intrinsic_marginals(self) -> tuple[SampleMarginal, SampleMarginal]:
-        """Under the arithmetic intrinsic priors. Raises NumericalError, with the reason, if there are none."""
+        """Under the arithmetic intrinsic priors. Raises NumericalError if there are none."""
         assert self.deriver is not None
         solution = self.deriver.solution("arithmetic")
         if solution.status is not Status.EXISTS:

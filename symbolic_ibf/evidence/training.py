@@ -117,7 +117,7 @@ def _formula_routes(formulas: Formulas, marginal: SampleMarginal, table: Table, 
 
 
 def _probes(observed: Array, size: int) -> Block:
-    """The sets on which a formula is likeliest to fail: tied, nearly tied and extreme ones; and a few more."""
+    """The sets on which a formula is likeliest to fail (tied, nearly tied, extreme), and a few more."""
     order = np.argsort(observed, kind="stable")
     ordered = observed[order]
     ranges = ordered[size - 1 :] - ordered[: observed.size - size + 1]

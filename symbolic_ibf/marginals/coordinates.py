@@ -28,8 +28,8 @@ class Coordinates:
     def order(self) -> tuple[Symbol, ...]:
         """The parameters in the order of the coordinates: whatever may be a scale comes first."""
         exponents = {power.args[0].as_coeff_Mul()[1] for power in self.density.atoms(sp.exp)}
-        locations = [v for v in self.unbounded if v not in exponents]
-        return (*(v for v, _, _ in self.box if v not in locations), *locations)
+        variables = [limit.variable for limit in self.box]
+        return tuple(sorted(variables, key=lambda v: (v in self.unbounded, v not in exponents)))
 
     @cached_property
     def unbounded(self) -> tuple[Symbol, ...]:
@@ -39,7 +39,8 @@ class Coordinates:
         """The log integrand at the coordinates u, (b, m, d).
 
         Past the last point at which a parameter can be told from its bound, the integrand is continued as
-        a power of the gap. That keeps the mass of an end-point singularity, and shows a divergent one.
+        a power of the gap, or level if it does not fall. That keeps the mass of an end-point singularity,
+        and shows a divergent one.
         """
         values, clipped = self._at(log_density, known, u)
         excess = u - clipped
@@ -48,7 +49,7 @@ class Coordinates:
             return values
         inwards = clipped - excess / np.where(distance > 0, distance, 1.0)[:, :, None]
         slope = values - self._at(log_density, known, inwards)[0]
-        return np.where((distance > 0) & (abs(slope) > _LEVEL), values + slope * distance, values)
+        return np.where((distance > 0) & (slope < -_LEVEL), values + slope * distance, values)
 
     def _at(self, log_density: Callable[[Values], Array], known: Values, u: Array) -> tuple[Array, Array]:
         values, clipped = dict(known), u.copy()

@@ -9,6 +9,7 @@ from math import prod
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from symbolic_ibf.marginals.arrays import Array, Indices, log_sum
 from symbolic_ibf.marginals.peaks import LogIntegrand, Peaks, State, climb
@@ -17,6 +18,7 @@ MOST_GRID_DIMENSIONS = 4
 _STRETCH = 2.0
 _FIRST_REACH, _LAST_REACH = 4, 70  # the last is 10^15 widths from the peak
 _ENDLESS = 1e-2  # a face that still holds this share of the mass out there shows divergence
+_DEEPEST_PLATEAU = 25
 _AFAR = 30
 _GROUP = 16  # integrands that share one grid, in one or two dimensions
 _CHUNK = 2**14
@@ -45,11 +47,7 @@ def integrate_logs(integrand: LogIntegrand, starts: Array, effort: Effort) -> In
         if 1 < dimension <= MOST_GRID_DIMENSIONS:
             peaks = peaks.joined(_from_afar(integrand, _heaviest(peaks)))
         main = _heaviest(peaks)
-        to_beat = np.full(count, -np.inf)
-        to_beat[main.owner] = main.log_mass - 5
-        result = Integrals(np.full(count, np.nan), np.zeros(count))
-        runaways = peaks[np.flatnonzero(peaks.state == State.UNBOUNDED)]
-        result.log[runaways.owner[runaways.log_mass > to_beat[runaways.owner]]] = np.inf
+        result = Integrals(np.where(_diverges(peaks, main, count), np.inf, np.nan), np.zeros(count))
         finite = np.flatnonzero(np.isnan(result.log[main.owner]))
         size = _GROUP if dimension <= 2 else 1
         for first in range(0, finite.size, size):
@@ -67,6 +65,14 @@ def _heaviest(peaks: Peaks) -> Peaks:
     found = peaks[np.flatnonzero(peaks.state == State.FOUND)]
     ranked = found[np.lexsort((-found.log_mass, found.owner))]
     return ranked[np.unique(ranked.owner, return_index=True)[1]]
+
+
+def _diverges(peaks: Peaks, main: Peaks, count: int) -> NDArray[np.bool_]:
+    """A climb that ran away far below the main peak has met overflow or rounding, and proves nothing."""
+    floor = np.full(count, -np.inf)
+    floor[main.owner] = main.height - _DEEPEST_PLATEAU
+    runaways = (peaks.state == State.UNBOUNDED) & (peaks.height > floor[peaks.owner])
+    return np.isin(np.arange(count), peaks.owner[runaways])
 
 
 def _from_afar(integrand: LogIntegrand, peaks: Peaks) -> Peaks:

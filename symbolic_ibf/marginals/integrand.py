@@ -1,32 +1,24 @@
 """A likelihood times a prior, written through statistics, and its integral for many samples at once."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import sympy as sp
-from sympy import Basic, Expr, Symbol
+from sympy import Expr, Symbol
 
-from symbolic_ibf.core.region import Box
 from symbolic_ibf.marginals.arrays import Array, Columns, Indices, log_sum
 from symbolic_ibf.marginals.coordinates import Coordinates
 from symbolic_ibf.marginals.cubature import Effort, Integrals, integrate_logs
+from symbolic_ibf.marginals.logarithms import in_logarithms
+from symbolic_ibf.marginals.pieces import Piece
 from symbolic_ibf.marginals.statistics import Formula, Statistic, Summary, Values
 
 _TERMS_AT_ONCE = 2**16
 _FEWEST_POINTS_AT_ONCE = 16  # with fewer, NumPy's inner loops are too short, and one at a time is faster
 _TRIES = 7
 _ANY_POINTS = np.array([0.37, -1.21, 2.09])
-
-
-@dataclass(frozen=True)
-class Piece:
-    """A density over a box of parameters. It counts only for samples whose statistics meet `condition`."""
-
-    density: Expr
-    box: Box
-    condition: Basic
 
 
 @dataclass(frozen=True)
@@ -59,6 +51,14 @@ class Integrand:
 
     def integrate(self, columns: Columns, effort: Effort, power: float = 1.0) -> Integrals:
         """The log marginal of each sample. The columns have the shape (rows, samples)."""
+        return self._for_doubles._integrate(columns, effort, power)
+
+    @cached_property
+    def _for_doubles(self) -> "Integrand":
+        pieces, summaries = in_logarithms(self.pieces, self.summaries)
+        return replace(self, pieces=pieces, summaries=summaries)
+
+    def _integrate(self, columns: Columns, effort: Effort, power: float) -> Integrals:
         rows, count = columns[self.row[0]].shape
         data = {name: column[:, :, None] for name, column in columns.items()}
         known: dict[Symbol, Array] = {self.size: np.full((1, 1), rows * power)}

@@ -22,7 +22,10 @@ class PriorRow(NamedTuple):
 
 
 class Triangle(NamedTuple):
-    """|v_last - Σ a_j v_j|² = squares[last] + Σ_i squares[i] (slopes[i, last] - a_i - Σ_j>i slopes[i, j] a_j)²."""
+    """With squares w and slopes c, and z for the last vector:
+
+    |z - Σ a_j v_j|² = w_z + Σ_i w_i (c_iz - a_i - Σ_j>i c_ij a_j)².
+    """
 
     squares: list[Array]
     slopes: dict[tuple[int, int], Array]

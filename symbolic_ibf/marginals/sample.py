@@ -82,12 +82,18 @@ class SampleMarginal:
         """The closed form in `size` and `statistics`. Values and `check` put it to the test."""
         return None if self.solved.dimension else self.expression
 
-    @property
+    @cached_property
     def expression(self) -> Expr:
         """The closed form, or the integral that is left to quadrature."""
         return sp.Add(
             *(
-                sp.Piecewise((sp.Integral(p.density, *p.box) if p.box else p.density, p.condition), (0, True))
+                sp.Piecewise(
+                    (
+                        sp.Integral(sp.powsimp(p.density, combine="exp"), *p.box) if p.box else p.density,
+                        p.condition,
+                    ),
+                    (0, True),
+                )
                 for p in self.solved.pieces
             )
         )
@@ -137,11 +143,14 @@ class SampleMarginal:
         some = {name: column[::step] for name, column in columns.items()}
         rows = len(some[self.model.observation])
         method = f"quadrature of the prior times the densities of {rows} rows"
-        found, plain = self._reference(self.solved, some, 1.0), self._reference(self._plain, some, 1.0)
-        check = _compared(found, plain, method)
-        if check.status is CheckStatus.FAILED:
-            return _compared(self._reference(self.reduced, some, 1.0), plain, method)
-        return check
+        plain = self._reference(self._plain, some, 1.0)
+        # A mistake in the algebra is gross, while so plain an integrand is hard on quadrature.
+        plain = plain._replace(error=plain.error + 1e-5 if isfinite(plain.log) else np.nan)
+        check = _compared(self._reference(self.solved, some, 1.0), plain, method)
+        if check.status is not CheckStatus.FAILED:
+            return check
+        found = self._reference(self.reduced, some, 1.0)
+        return _compared(found if isfinite(found.log) else Estimate(np.nan, np.nan), plain, method)
 
     @cached_property
     def _builder(self) -> IntegrandBuilder:
@@ -173,7 +182,7 @@ class SampleMarginal:
     def _accepted(self, found: Estimate) -> Estimate:
         if not found.error <= LARGEST_ERROR:
             raise NumericalError(
-                f"the quadrature for the marginal of {self.model.name} did not converge; the marginal may be infinite"
+                f"quadrature did not converge for the marginal of {self.model.name}, which may be infinite"
             )
         return found
 

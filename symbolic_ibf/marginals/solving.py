@@ -9,7 +9,8 @@ from symbolic_ibf.calculus import integrate
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.region import Box
 from symbolic_ibf.core.steps import Form, Step
-from symbolic_ibf.marginals.integrand import Integrand, Piece
+from symbolic_ibf.marginals.integrand import Integrand
+from symbolic_ibf.marginals.pieces import Piece
 
 
 def solve(integrand: Integrand, facts: Facts, awkward: set[Symbol]) -> tuple[Integrand, tuple[Step, ...]]:

@@ -92,6 +92,8 @@ class Reduction:
 
     def compute(self, values: Values, rows: int, power: float) -> dict[Symbol, Array]:
         terms = self._term(values)
+        if terms.ndim < 3:  # the term is the same in every row
+            terms = np.broadcast_to(terms, (rows, *terms.shape))
         if self.statistic.kind is not Kind.SUM:
             value = terms.min(axis=0) if self.statistic.kind is Kind.LEAST else terms.max(axis=0)
         else:

@@ -1,6 +1,6 @@
 """From one row's density to the integrand of a whole sample's marginal."""
 
-from itertools import permutations, product
+from collections.abc import Sequence
 
 import sympy as sp
 from sympy import Basic, Expr, S, Symbol
@@ -8,20 +8,16 @@ from sympy.core.relational import Relational
 
 from symbolic_ibf.calculus import expand_logs
 from symbolic_ibf.core.errors import NumericalError
-from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.inequalities import CannotIsolateError, isolate, relation
-from symbolic_ibf.core.region import Box, Region
+from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.signs import NEGATIVE, POSITIVE
 from symbolic_ibf.core.symbols import fresh_symbol
-from symbolic_ibf.marginals.integrand import Integrand, Piece
+from symbolic_ibf.marginals.integrand import Integrand
+from symbolic_ibf.marginals.pieces import cut
 from symbolic_ibf.marginals.separation import Separator
 from symbolic_ibf.marginals.squares import find_square, sum_square
 from symbolic_ibf.marginals.statistics import Kind, Reduction, Statistic, Summary
 from symbolic_ibf.models import Hypothesis
-from symbolic_ibf.syntax import to_text
-
-_MOST_KINKS = 3
-_MOST_ORDERS = 24
 
 
 class IntegrandBuilder:
@@ -33,6 +29,7 @@ class IntegrandBuilder:
         self._separator = Separator(frozenset(self._row), frozenset(model.parameters), model.facts)
         self._taken = {*self._row, *sp.Tuple(model.density, model.valid.condition, prior).free_symbols}
         self._summaries: list[Summary] = []
+        self._indicators = S.One
         self.size = self._name("n")
         self.facts = model.valid.facts.without(*self._row, *model.parameters).given(self.size > 0)
         self.awkward: set[Symbol] = set()
@@ -51,15 +48,16 @@ class IntegrandBuilder:
     def reduced(self) -> Integrand:
         """Through sufficient statistics, with the coefficients of a normal linear model integrated out."""
         model, region = self._model, self._region()
-        square = find_square(model.log_density, model.observation, self._separator)
+        square = find_square(self._log_density_around_cases(), model.observation, self._separator)
         if square is None:
             return self._integrand(
                 _exp(self._summed(model.log_density)) * self._prior, region, model.parameters
             )
-        unbounded = set(model.parameters) - region.condition.free_symbols
-        involved = [factor for factor in sp.Mul.make_args(self._prior) if _is_exponential(factor)]
-        others = self._prior / sp.Mul(*involved)
-        log_prior = sp.Add(*(factor.args[0] for factor in involved))
+        unbounded = set(model.parameters) - (model.valid & model.support).condition.free_symbols
+        exponentials, plain = sp.sift(
+            sp.Mul.make_args(self._prior), lambda f: isinstance(f, sp.exp), binary=True
+        )
+        log_prior, others = sp.Add(*(factor.args[0] for factor in exponentials)), sp.Mul(*plain)
         summed = sum_square(
             square, sp.expand_mul(log_prior), unbounded - others.free_symbols, self.size, self._name
         )
@@ -72,6 +70,18 @@ class IntegrandBuilder:
         return self._integrand(
             _exp(log) * others, region, [p for p in model.parameters if p not in summed.eliminated]
         )
+
+    def _log_density_around_cases(self) -> Expr:
+        """A mean that is typed in cases stays inside its square."""
+        model = self._model
+        masks = {cases: sp.Dummy(real=True) for cases in model.density.atoms(sp.Piecewise)}
+        if not masks:
+            return model.log_density
+        facts = model.facts.given(
+            *(mask > 0 for cases, mask in masks.items() if model.facts.is_positive(cases))
+        )
+        log = expand_logs(sp.log(model.density.xreplace(masks)), facts)
+        return log.xreplace({mask: cases for cases, mask in masks.items()})
 
     def _name(self, preferred: str) -> Symbol:
         name = fresh_symbol([preferred], self._taken)
@@ -133,20 +143,23 @@ class IntegrandBuilder:
         """A bound on the parameters that each row sets is met by all rows if it is met by the tightest."""
         if self._separator.row.isdisjoint(condition.free_symbols):
             return condition
+        if not isinstance(condition, Relational) or isinstance(condition, (sp.Eq, sp.Ne)):
+            return self._by_indicator(condition)
         facts = self._model.facts
         for variable in (None, self._model.observation, *self._model.parameters):
-            if not isinstance(condition, Relational) or isinstance(condition, (sp.Eq, sp.Ne)):
-                break
             try:
-                solved = condition if variable is None else facts.reduce(isolate(condition, variable, facts))
+                solved = condition if variable is None else isolate(condition, variable, facts)
             except CannotIsolateError:
                 continue
             if isinstance(solved, Relational) and (tightest := self._tightest(solved)) is not None:
                 return tightest
-        raise NumericalError(
-            f"the condition {to_text(condition)} of {self._model.name} ties the parameters to the data in a way "
-            "that cannot be turned into limits of integration"
-        )
+        return self._by_indicator(condition)
+
+    def _by_indicator(self, condition: Basic) -> Basic:
+        """What cannot be made a limit of integration is tested on every row at every node."""
+        met = self._statistic(Kind.LEAST, sp.Piecewise((1, condition), (0, True)))
+        self._indicators *= met
+        return S.true
 
     def _tightest(self, condition: Relational) -> Basic | None:
         fixed, varying = (condition.gts - condition.lts).as_independent(*self._row, as_Add=True)
@@ -160,65 +173,24 @@ class IntegrandBuilder:
         operator = ">" if len(condition.rel_op) == 1 else ">="
         return relation(fixed, operator, extreme) if is_upper else relation(extreme, operator, -fixed)
 
-    def _integrand(
-        self, density: Expr, region: Region, variables: list[Symbol] | tuple[Symbol, ...]
-    ) -> Integrand:
+    def _integrand(self, density: Expr, region: Region, variables: Sequence[Symbol]) -> Integrand:
+        model = self._model
         try:
-            boxes = [
-                box
-                for cell in _smooth_cells(self._prior, variables)
-                for box in self._boxes(region & cell, variables)
-            ]
-        except NumericalError:
-            boxes = self._boxes(region, variables)
-        pieces = tuple(Piece(density, box, _room(box, variables, self.facts)) for box in boxes)
+            pieces = cut(density * self._indicators, self._prior, region, variables, self.facts)
+        except CannotIsolateError:
+            raise NumericalError(
+                f"the conditions of {model.name} cannot be solved for limits of integration"
+            ) from None
         return Integrand(
-            pieces, tuple(self._summaries), self.size, self._row, frozenset(self._model.parameters)
+            tuple(pieces), tuple(self._summaries), self.size, self._row, frozenset(model.parameters)
         )
-
-    def _boxes(self, region: Region, variables: list[Symbol] | tuple[Symbol, ...]) -> list[Box]:
-        if not variables:
-            return [()]
-        for _, order in zip(range(_MOST_ORDERS), permutations(variables), strict=False):
-            try:
-                return region.boxes(order, self.facts)
-            except CannotIsolateError:
-                continue
-        raise NumericalError(
-            f"the conditions of {self._model.name} cannot be solved for limits of integration"
-        )
-
-
-def _is_exponential(factor: Expr) -> bool:
-    return isinstance(factor, sp.exp)
 
 
 def _exp(log: Expr) -> Expr:
     """exp(log), with each multiple of a logarithm as a power."""
+    terms = [sp.expand_mul(term) if term.has(sp.log) else term for term in sp.Add.make_args(log)]
     factors = []
-    for term in sp.Add.make_args(log):
+    for term in sp.Add.make_args(sp.Add(*terms)):
         logs = [factor for factor in sp.Mul.make_args(term) if isinstance(factor, sp.log)]
         factors.append(logs[0].args[0] ** (term / logs[0]) if len(logs) == 1 else sp.exp(term))
     return sp.Mul(*factors)
-
-
-def _room(box: Box, variables: list[Symbol] | tuple[Symbol, ...], facts: Facts) -> Basic:
-    """The condition on the statistics under which the box is not empty."""
-    ends = [(low, high) for _, low, high in box if not (low.is_infinite or high.is_infinite)]
-    return facts.reduce(sp.And(*(relation(a, "<", b) for a, b in ends if not (b - a).has(*variables))))
-
-
-def _smooth_cells(prior: Expr, variables: list[Symbol] | tuple[Symbol, ...]) -> list[Region]:
-    """The parts of the space between the kinks of the prior, at which a grid would converge slowly."""
-    gaps = [kink.args[0] for kink in prior.atoms(sp.Abs, sp.sign)]
-    gaps += [
-        kink.args[0] - kink.args[1]
-        for kink in prior.atoms(sp.Min, sp.Max, Relational)
-        if not kink.is_Equality
-    ]
-    own = [gap for gap in gaps if gap.has(*variables) and gap.free_symbols <= prior.free_symbols]
-    distinct = list(sp.ordered({-gap if gap.could_extract_minus_sign() else gap for gap in own}))[
-        :_MOST_KINKS
-    ]
-    sides = product(*([relation(gap, side, S.Zero) for side in "<>"] for gap in distinct))
-    return [Region(sp.And(*cell)) for cell in sides]

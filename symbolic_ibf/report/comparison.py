@@ -98,20 +98,19 @@ def _draw_growth(points: Sequence[Point], figure: "Figure") -> None:
     if gaps:
         _draw_factors(panels[1], gaps, r"$\log B_{10}$, less the intrinsic prior's")
     for axes in panels:
-        axes.set(xscale="log", xlabel="rows")
-        _plain_ticks(axes, points[0].size, points[-1].size)
+        _label_rows(axes, points[0].size, points[-1].size)
 
 
-def _plain_ticks(axes: "Axes", low: int, high: int) -> None:
-    steps = (1,) if high > 100 * low else (1, 2, 5) if high > 5 * low else range(1, 10)
-    ticks = [t for power in range(10) for step in steps if low <= (t := step * 10**power) <= high] or [
-        low,
-        high,
-    ]
-    axes.set_xticks(
-        ticks,
-        [str(t) if t < 10**4 else f"${_from_log(math.log(t)).latex.replace('.00', '')}$" for t in ticks],
-    )
+def _label_rows(axes: "Axes", low: int, high: int) -> None:
+    axes.set_xlabel("rows")
+    if high <= 5 * low:
+        axes.locator_params(axis="x", integer=True)
+        return
+    axes.set_xscale("log")
+    if high <= 1000 * low:
+        steps = (1, 3) if high > 30 * low else (1, 2, 5)
+        ticks = [t for power in range(6) for step in steps if low <= (t := step * 10**power) <= high]
+        axes.set_xticks(ticks, map(str, ticks))
     axes.minorticks_off()
 
 
