@@ -77,7 +77,7 @@ def _entry_as_dict(entry: Entry) -> dict[str, Any]:
     """A key that does not apply to the claim is left out."""
     claim, finding = entry.claim, entry.finding
     example, trend, diagnosis = finding.counterexample, finding.convergence, finding.diagnosis
-    found = {
+    found: dict[str, Any] = {
         "label": entry.label,
         "file": entry.file.path.name,
         "verdict": entry.verdict.value,

@@ -53,12 +53,19 @@ class Comparison:
 
     @cached_property
     def digits(self) -> int:
-        """More than any decimal in the claim has, so that a rounded value is not taken for the exact one."""
+        """The most that can be had, but more than any decimal in the claim has: a rounded value is not exact."""
         numbers = sp.Tuple(*self.formulas).atoms(sp.Rational)
-        longest = max((len(str(abs(n.p))) + len(str(n.q)) * (10**60 % n.q > 0) for n in numbers), default=0)
-        return max(
-            affordable_digits(*self.formulas), min(longest + _DIGITS_BEYOND_A_DECIMAL, MOST_DIGITS // 2)
+        longest = max(
+            (len(str(abs(n.p))) + len(str(n.q)) * (10**MOST_DIGITS % n.q > 0) for n in numbers), default=0
         )
+        least = min(longest + _DIGITS_BEYOND_A_DECIMAL, MOST_DIGITS // 2)
+        *ambitious, modest = (max(digits, least) for digits in affordable_digits(*self.formulas))
+
+        def is_reached(digits: int) -> bool:
+            sides, points = (self.left, self.right), self.trials.core
+            return all(side.at(p, digits + _GUARD_DIGITS) is not None for p in points for side in sides)
+
+        return next(filter(is_reached, ambitious), modest)
 
     @cached_property
     def is_proved(self) -> bool:

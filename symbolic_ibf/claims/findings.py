@@ -78,7 +78,7 @@ class Finding:
     convergence: Convergence | None = None
     solution: Solution | None = None
     subject: str = ""
-    """Of two priors, the one that the counterexample is about."""
+    """What a counterexample gives values of, if not of the two sides: pi0, pi1, "sign" or "offset"."""
     reason: str = ""
     """Why the claim is undecided."""
 

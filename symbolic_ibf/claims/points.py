@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import sympy as sp
-from sympy import Expr
+from sympy import Basic, Expr, S, Symbol
 from sympy.core.relational import Relational
 
 from symbolic_ibf.checking.coverage import cover
 from symbolic_ibf.claims.findings import Point
 from symbolic_ibf.core.errors import NumericalError
+from symbolic_ibf.core.inequalities import relation
 from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.symbols import sorted_symbols
 from symbolic_ibf.numeric import holds, sample_points
@@ -19,14 +20,16 @@ _CORE = (12, 6, 3)
 _OUTLYING = (10, 2, 0)
 """Both by the depth of the integrals."""
 _SPREADS = (4, 9)
-_MOST_EDGES = 8
+_MOST_BOUNDARIES = 8
+_NEAR = (sp.Rational(1, 10**7), sp.Rational(1, 10**3))
+"""How near to a boundary a closed form is tried, and an integral."""
 
 
 class Trials(NamedTuple):
     core: list[Point]
     """Of moderate size, in every case of the formulas. A claim is not true unless each could be judged."""
     outlying: list[Point]
-    """Very large and very near a boundary."""
+    """Very large, very small, and just beside each boundary."""
     edges: list[Point]
     """On the boundaries of the region and between the cases, and where a symbol is 0."""
 
@@ -38,21 +41,31 @@ def trials(formulas: Sequence[Expr], region: Region) -> Trials:
     if not core:
         raise NumericalError("no point that meets the conditions was found")
     spreads = _SPREADS[: 1 if cost or any(s.is_integer for s in symbols) else None]
-    outlying = [p for s in spreads for p in sample_points(region, symbols, _OUTLYING[cost], seed=s, spread=s)]
-    edges = [] if cost > 1 else _edges(formulas, region)
+    outlying: list[Point] = [p for s in spreads for p in sample_points(region, symbols, _OUTLYING[cost], seed=s, spread=s)]
+    gaps = [] if cost > 1 else _boundaries(formulas, region)
+    near = _NEAR[cost > 0]
+    beside = [
+        relation(side * g, ">", S.Zero) & relation(side * g, "<", near) for g in gaps for side in (1, -1)
+    ]
+    outlying += _one_in_each(beside, region, symbols)
+    edges = _one_in_each([sp.Eq(gap, 0, evaluate=False) for gap in gaps], region, symbols)
     return Trials([*core], [p for p in outlying if p not in core], [p for p in edges if p not in core])
 
 
-def _edges(formulas: Sequence[Expr], region: Region) -> list[Point]:
+def _boundaries(formulas: Sequence[Expr], region: Region) -> list[Expr]:
+    """Expressions that are 0 on a boundary."""
     symbols = sorted_symbols(*formulas, region.condition)
-    comparisons = sp.ordered(sp.Tuple(*formulas, region.condition).atoms(Relational))
+    comparisons = [c for part in (region.condition, *formulas) for c in sp.ordered(part.atoms(Relational))]
     gaps = dict.fromkeys([*(c.lhs - c.rhs for c in comparisons), *symbols])
     usable = [gap for gap in gaps if gap.free_symbols and gap.free_symbols <= set(symbols) and not depth(gap)]
+    return usable[:_MOST_BOUNDARIES]
+
+
+def _one_in_each(conditions: Sequence[Basic], region: Region, symbols: Sequence[Symbol]) -> list[Point]:
     found: list[Point] = []
-    for gap in usable[:_MOST_EDGES]:
-        if not (region.facts.is_positive(gap) or region.facts.is_negative(gap)):
-            edge = Region(sp.Eq(gap, 0, evaluate=False))
-            found += [p for p in sample_points(region & edge, symbols, 1) if p not in found]
+    for condition in conditions:
+        if not any(region.facts.holds(part) is False for part in sp.And.make_args(condition)):
+            found += [p for p in sample_points(region & Region(condition), symbols, 1) if p not in found]
     return found
 
 

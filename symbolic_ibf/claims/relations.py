@@ -58,20 +58,20 @@ def judge_up_to_constant(
     left_twin, right_twin = substituted(left, twins), substituted(right, twins)
     sides = (left + right_twin, right + left_twin) if additive else (left * right_twin, right * left_twin)
     both = region & region.renamed(twins)
-    finding = Comparison(*(Side(side, side) for side in sides), both).finding()  # type: ignore[call-arg]
+    finding = Comparison.of(*sides, both).finding()
     offset = right - left if additive else right / left
     if finding.counterexample:
         point = finding.counterexample.point
         here, there = (value(formula, point, 8) for formula in (offset, substituted(offset, twins)))
-        return (
-            refuted(Counterexample(point, here, there)) if here is not None and there is not None else finding
-        )
+        if here is not None and there is not None:
+            return replace(refuted(Counterexample(point, here, there)), subject="offset")
     if finding.verdict is not Verdict.TRUE:
         return finding
     point = trials([left, right], region).core[0]
     constant = value(offset, point, 15)
     if constant is None or not mpmath.isfinite(constant) or not (additive or constant):
-        return undecided("the constant is not a finite number, or is a factor of 0")
+        # One side is 0 or infinite throughout, which no constant makes up for.
+        return Comparison.of(left, right, region).finding()
     if set(varying) >= offset.free_symbols:
         number = sp.Float(constant, 15)
         return replace(finding, diagnosis=Diagnosis(term=number) if additive else Diagnosis(factor=number))
@@ -79,7 +79,7 @@ def judge_up_to_constant(
 
 
 class InequalityTrial:
-    """Tries to prove an inequality, and otherwise looks for the point at which it comes nearest to failing."""
+    """Tries to prove an inequality, and otherwise looks for where it comes nearest to failing."""
 
     def __init__(self, left: Expr, operator: str, right: Expr, region: Region) -> None:
         self.comparison = Comparison.of(left, right, region)

@@ -9,15 +9,15 @@ from sympy import Basic, Expr, Symbol
 from symbolic_ibf.claims.findings import Point
 from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.steps import CheckStatus, Form, form_of
-from symbolic_ibf.core.symbols import Limit
+from symbolic_ibf.core.symbols import Limit, sorted_symbols
 from symbolic_ibf.intrinsic.checked import Total
 from symbolic_ibf.models.pieces import bound_apart
 from symbolic_ibf.models.probing import value_at
 from symbolic_ibf.numeric.landmarks import depth
 from symbolic_ibf.numeric.precise.values import Mpf
 
-_DIGITS = (60, 25, 10)
-"""By the number of integrals, sums and roots that lie one inside another."""
+_CLOSED_DIGITS = 60
+_LEAST_DIGITS = 10
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,15 @@ class Side:
 
     def as_stated_at(self, point: Point) -> Mpf | None:
         """A second opinion, which owes nothing to the engine."""
-        return value(self.stated, point, _DIGITS[-1])
+        return value(self.stated, point, _LEAST_DIGITS)
 
 
-def affordable_digits(*formulas: Expr) -> int:
-    return _DIGITS[min(max(map(depth, formulas)), len(_DIGITS) - 1)]
+def affordable_digits(*formulas: Expr) -> tuple[int, ...]:
+    """The precisions to try in turn. A single integral at a single point can afford many digits."""
+    deepest = max(map(depth, formulas))
+    if deepest != 1:
+        return (_LEAST_DIGITS if deepest else _CLOSED_DIGITS,)
+    return (25, _LEAST_DIGITS) if sorted_symbols(*formulas) else (_CLOSED_DIGITS, 25, _LEAST_DIGITS)
 
 
 def value(formula: Expr, point: Point, digits: int) -> Mpf | None:

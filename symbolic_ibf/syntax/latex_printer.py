@@ -27,6 +27,7 @@ _CONSTANTS = {
 }
 _FENCES = {sp.Abs: ("|", "|"), sp.floor: (r"\lfloor ", r"\rfloor"), sp.ceiling: (r"\lceil ", r"\rceil")}
 _TALL = re.compile(r"\\(frac|int|sum|prod|binom|begin|left)|\^\{[^{}]*[\^{]")
+_LONG_FACTOR = 12
 _SHORT_EXPONENT = 9
 """The most symbols, numbers and functions that stay legible as a superscript of e."""
 
@@ -71,7 +72,7 @@ class _LatexPrinter(Printer):
             return self.print(expr)
 
     def _argument(self, expr: Expr) -> str:
-        return self._small(expr) if _size(expr) <= 5 and not expr.is_Add else self.print(expr)
+        return self._small(expr) if _size(expr) <= 5 and not expr.has(sp.Add) else self.print(expr)
 
     def bracket(self, text: str) -> str:
         return _fenced(text)
@@ -83,18 +84,25 @@ class _LatexPrinter(Printer):
             below = self._product(parts.below, closed=True)
             above = self._product(parts.above, closed=True)
             return f"{above}/{_fenced(below) if len(parts.below) > 1 else below}"
-        beside = [part for part in parts.above if self._stands_beside(part, parts)]
+        tall = [part for part in parts.above if self._stands_beside(part, parts)]
+        before = [part for part in tall if part.is_Pow and part.is_number and part.exp is S.Half]
+        after = [part for part in tall if part not in before]
         above, below = (
             self.print(side[0]) if len(side) == 1 else self._product(side)
-            for side in ([part for part in parts.above if part not in beside], parts.below)
+            for side in ([part for part in parts.above if part not in tall], parts.below)
         )
-        return rf"\frac{{{above}}}{{{below}}}" + (" " + self._product(beside) if beside else "")
+        pieces = [self._product(before)] if before else []
+        pieces += [rf"\frac{{{above}}}{{{below}}}", *([self._product(after)] if after else [])]
+        return r"\,".join(pieces)
 
     def _stands_beside(self, factor: Expr, parts: Quotient) -> bool:
-        """Tall factors go after a fraction, not on top of it."""
+        """Tall factors go beside a fraction and not on top of it, and so do long ones over a mere number."""
         if factor.has(sp.Piecewise, *BIG_OPERATORS):
             return True
-        if factor.is_Add and len(parts.above) == 1 and not all(part.is_number for part in parts.below):
+        over_a_number = all(part.is_number for part in parts.below)
+        if over_a_number and _size(factor) > _LONG_FACTOR:
+            return True
+        if factor.is_Add and len(parts.above) == 1 and not over_a_number:
             return False
         return bool(re.search(r"\\frac|\\exp", self.print(factor)))
 
@@ -208,7 +216,7 @@ class _LatexPrinter(Printer):
 
     def _cases(self, expr: sp.Piecewise) -> str:
         rows = [
-            self.print(value)
+            self._argument(value)
             + (
                 r" & \text{otherwise}"
                 if condition is S.true

@@ -267,7 +267,7 @@ class LatexReader(NameReader):
             return Root(left - self.formula(), variable, low, high)
 
     def _cases(self, _: Token) -> Expr:
-        pieces = []
+        pieces: list[tuple[Expr, Basic]] = []
         with self.within(END_CASES):
             while not pieces or (self.accept(r"\\") and not self.at(END_CASES)):
                 value = self.formula()

@@ -10,6 +10,8 @@ from sympy.core.relational import Relational
 from symbolic_ibf.core.functions import Root
 
 BIG_OPERATORS = (sp.Integral, sp.Sum, sp.Product, Root)
+_SMALLEST_DECIMAL = sp.Rational(1, 1000)
+_MOST_ZEROS = 6
 
 
 class Quotient(NamedTuple):
@@ -44,35 +46,79 @@ def _is_monomial(term: Expr, highest: float) -> bool:
     return all(base.is_Symbol and power.is_Integer and 0 < int(power) <= highest for base, power in powers)
 
 
+def with_common_divisor(total: Expr) -> Expr:
+    """`a/2 - b/2` as `(a - b)/2`. Any other sum is left as it is."""
+    pairs = [term.as_independent(sp.Symbol, as_Add=False) for term in total.args]
+    sizes = {-number if is_negative_term(number) else number for number, _ in pairs}
+    size = sizes.pop()
+    if sizes or not (size**2).is_Rational or (size**2).q == 1:
+        return total
+    if not all(_is_monomial(rest, math.inf) for _, rest in pairs):
+        return total
+    size = -size if all(is_negative_term(number) for number, _ in pairs) else size
+    return sp.Mul(size, sp.Add(*(number / size * rest for number, rest in pairs)), evaluate=False)
+
+
 def as_quotient(expr: Expr) -> Quotient:
-    """The factors above and below the line, with `√2/(2√π)` put back together as `1/√(2π)`."""
-    coefficient, above, below = S.One, [], []
-    radicands = [1, 1]
-    with_pi = [S.One, S.One]
+    """The factors above and below the line."""
+    constant, above, below = S.One, [], []
     for factor in _factors(expr):
-        if factor.is_Rational:
-            coefficient *= factor
+        if factor.is_Rational or (factor.is_Pow and factor.exp.is_Rational and _is_gathered(*factor.args)):
+            constant *= factor
         elif factor is S.NegativeInfinity:
-            coefficient = -coefficient
+            constant = -constant
             above.append(S.Infinity)
-        elif factor.is_Pow and factor.base.is_Integer and factor.base > 0 and factor.exp is S.Half:
-            radicands[0] *= int(factor.base)
-        elif factor.is_Pow and factor.base is S.Pi and factor.exp in (S.Half, -S.Half):
-            with_pi[factor.exp is not S.Half] *= S.Pi
         elif factor.is_Pow and _goes_below(factor):
             below.append(
                 factor.base if factor.exp == -1 else sp.Pow(factor.base, -factor.exp, evaluate=False)
             )
         else:
             above.append(factor)
-    radicands[1] = math.gcd(radicands[0], coefficient.q)
-    top, bottom = radicands[0] // radicands[1] * with_pi[0], radicands[1] * with_pi[1]
-    if top != 1:
-        above.append(sp.Pow(top / bottom, S.Half, evaluate=False))
-    elif bottom != 1:
-        below.append(sp.Pow(bottom, S.Half, evaluate=False))
-    numerator, denominator = abs(coefficient.p), coefficient.q // radicands[1]
-    return Quotient(coefficient.p < 0, _ordered(numerator, above), _ordered(denominator, below))
+    coefficient, top, bottom = _gathered_roots(constant)
+    numerator, denominator = _numerals(abs(coefficient))
+    above, below = (sorted(side, key=_factor_key) for side in (above + top, below + bottom))
+    return Quotient(coefficient.p < 0, numerator + above, denominator + below)
+
+
+def _is_gathered(base: Expr, exponent: Expr) -> bool:
+    return bool(exponent.q == 2 and (base is S.Pi or (base.is_Integer and base > 0 and exponent is S.Half)))
+
+
+def _gathered_roots(constant: Expr) -> tuple[Expr, list[Expr], list[Expr]]:
+    """A rational, and the roots above and below the line. SymPy's `√2/(2√π)` is `1/√(2π)` again."""
+    if constant.is_Rational:
+        return constant, [], []
+    rest, power = constant.as_coeff_exponent(S.Pi)
+    coefficient, root = rest.as_coeff_Mul()
+    sides: tuple[list[Expr], list[Expr]] = ([], [])
+    if abs(power) > 1:
+        of_two_pi = rest / 2**power
+        if of_two_pi.is_Rational and of_two_pi.p * of_two_pi.q % 2:
+            sides[int(bool(power < 0))].append(sp.Pow(2 * S.Pi, abs(power), evaluate=False))
+            return of_two_pi, *sides
+        sides[int(bool(power < 0))].append(S.Pi ** abs(power))
+        power = S.Zero
+    shared = math.gcd(int(root**2), coefficient.q)
+    radicand = root**2 / shared**2 * S.Pi ** (2 * power)
+    if radicand != 1:
+        is_below = sp.numer(radicand) == 1
+        sides[is_below].append(sp.Pow(1 / radicand if is_below else radicand, S.Half, evaluate=False))
+    return coefficient * shared, *sides
+
+
+def _numerals(size: Expr) -> tuple[list[Expr], list[Expr]]:
+    """A coefficient above and below the line: `3.81` and not `381/100`, and `10^8` without its zeros."""
+    places = max(sp.multiplicity(2, size.q), sp.multiplicity(5, size.q)) if size.q % 50 == 0 else 0
+    if places and 10**places % size.q == 0 and size.p > 10 and size > _SMALLEST_DECIMAL:
+        return [sp.Float(size, len(str(size.p * 10**places // size.q)))], []
+    return _without_zeros(size.p), _without_zeros(size.q)
+
+
+def _without_zeros(whole: int) -> list[Expr]:
+    zeros = sp.multiplicity(10, whole) if whole else 0
+    if zeros < _MOST_ZEROS:
+        return [S(whole)] * (whole != 1)
+    return [*_without_zeros(whole // 10**zeros), sp.Pow(10, zeros, evaluate=False)]
 
 
 def _goes_below(power: Expr) -> bool:
@@ -81,10 +127,6 @@ def _goes_below(power: Expr) -> bool:
 
 def _factors(expr: Expr) -> list[Expr]:
     return [part for factor in expr.args for part in _factors(factor)] if expr.is_Mul else [expr]
-
-
-def _ordered(coefficient: int, factors: list[Expr]) -> list[Expr]:
-    return [S(coefficient)] * (coefficient != 1) + sorted(factors, key=_factor_key)
 
 
 def _factor_key(factor: Expr) -> tuple[object, ...]:
@@ -100,7 +142,12 @@ def _factor_key(factor: Expr) -> tuple[object, ...]:
         True,
     )
     is_root = factor.is_Pow and factor.exp is S.Half
-    return (factor.has(*BIG_OPERATORS), kinds.index(True), is_root, sp.default_sort_key(base))
+    return (
+        factor.has(*BIG_OPERATORS),
+        kinds.index(True),
+        is_root and not base.is_number,
+        sp.default_sort_key(base),
+    )
 
 
 def as_chains(condition: Basic) -> list[Basic | tuple[Expr, str, Expr, str, Expr]]:

@@ -7,7 +7,14 @@ import sympy as sp
 from sympy import Basic, Expr, S
 from sympy.core.relational import Relational
 
-from symbolic_ibf.syntax.layout import Quotient, as_chains, as_quotient, ordered_alternatives, ordered_terms
+from symbolic_ibf.syntax.layout import (
+    Quotient,
+    as_chains,
+    as_quotient,
+    ordered_alternatives,
+    ordered_terms,
+    with_common_divisor,
+)
 
 
 class Printer(ABC):
@@ -29,7 +36,7 @@ class Printer(ABC):
     def print(self, expr: Basic) -> str:
         if isinstance(expr, (Relational, sp.And, sp.Or)):
             return self._condition(expr)
-        if expr.is_Add:
+        if expr.is_Add and (expr := with_common_divisor(expr)).is_Add:
             first, *others = map(self._term, ordered_terms(expr))
             return first + "".join(f" - {t[1:]}" if t.startswith("-") else f" + {t}" for t in others)
         return self._term(expr) if isinstance(expr, Expr) else self.factor(expr)

@@ -16,6 +16,7 @@ NAMES = (
 )
 SYMBOLS = [symbol(name) for name in NAMES.split()]
 NUMBERS = [*map(sp.S, (1, 2, 3, 10, -1, -2)), sp.S.Half, sp.Rational(-3, 4), sp.sqrt(2), sp.sqrt(6) / 4]
+NUMBERS += [sp.Rational(381, 100), sp.Rational(3, 10**8), (2 * sp.pi) ** sp.Rational(-3, 2)]
 CONSTANTS = [sp.pi, sp.sqrt(sp.pi), 1 / sp.sqrt(2 * sp.pi), sp.E, sp.EulerGamma, sp.Catalan, sp.log(2)]
 UNARY = [sp.exp, sp.log, sp.sqrt, sp.Abs, Phi, Dawson, sp.gamma, sp.loggamma, sp.factorial, sp.floor, sp.sign]
 UNARY += [sp.sin, sp.tanh, sp.atan, sp.asinh, sp.erf, sp.Ei, sp.zeta, sp.LambertW, sp.Function("u")]
