@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import permutations, product
+from itertools import islice, permutations, product
 
 import sympy as sp
 from sympy import Basic, Expr, S, Symbol
 
 from symbolic_ibf.core.errors import InputError
 from symbolic_ibf.core.facts import Facts
-from symbolic_ibf.core.inequalities import CannotIsolateError, relation
+from symbolic_ibf.core.inequalities import CannotIsolateError
 from symbolic_ibf.core.region import Box, Region
 from symbolic_ibf.core.symbols import Limit
 from symbolic_ibf.intrinsic.checked import Total, checked_tidy
 from symbolic_ibf.models import Hypothesis, Problem
 from symbolic_ibf.models.pieces import bound_apart, shortened
-from symbolic_ibf.models.probing import interior
+from symbolic_ibf.models.probing import at_most, interior
 from symbolic_ibf.numeric import Quantity
 
 _MOST_ORDERS = 24
@@ -40,7 +40,7 @@ def parameter_boxes(
     model: Hypothesis, region: Region, variables: Sequence[Symbol], facts: Facts
 ) -> list[Box]:
     """Limits for a region of parameters, in the first order of the variables that allows them."""
-    for _, order in zip(range(_MOST_ORDERS), permutations(variables), strict=False):
+    for order in islice(permutations(variables), _MOST_ORDERS):
         try:
             return region.boxes(order, facts)
         except CannotIsolateError:
@@ -59,24 +59,17 @@ def reach(model: Hypothesis, ranges: Region) -> Region:
         boxes = (model.space & model.support).boxes([*model.parameters, x], ranges.facts)
     except CannotIsolateError:
         return Region()
-    spans = dict.fromkeys(box[-1] for box in boxes)
-    bounds = [
-        [relation(x, side, end) for side, end in ((">=", low), ("<=", high)) if not end.is_infinite]
-        for _, low, high in spans
-    ]
-    return Region(sp.Or(*(sp.And(*pair) for pair in bounds)))
+    spans = (box[-1] for box in boxes)
+    return Region(sp.Or(*(at_most(low, x) & at_most(x, high) for _, low, high in spans)))
 
 
 def sample_space(problem: Problem, sample: Sequence[Symbol]) -> Region:
     """The samples that either model can give, and the ranges of the constants."""
-    first, second = (
-        reach(model, problem.ranges).closure() if not problem.discrete else reach(model, problem.ranges)
-        for model in problem.models
-    )
+    first, second = (reach(model, problem.ranges) for model in problem.models)
     facts = problem.ranges.facts
     either = Region(first.condition | second.condition)
     for large, small in ((second, first), (first, second)):
-        if all(facts.given(*cell).holds(large.condition) for cell in small.cells):
+        if all(facts.given(*map(interior, cell)).holds(large.condition) for cell in small.cells):
             either = large
     return Region(interior(for_each(either, problem.observation, sample).condition)) & problem.ranges
 
@@ -139,13 +132,8 @@ def _room(box: Box, model: Hypothesis, sample: Sequence[Symbol], facts: Facts) -
     for _, low, high in box:
         lows = low.args if isinstance(low, sp.Max) else [low]
         highs = high.args if isinstance(high, sp.Min) else [high]
-        gaps += [relation(a, "<=", b) for a in lows for b in highs if not (a.is_infinite or b.is_infinite)]
-    relevant = (
-        [gap for gap in gaps if (gap.lhs - gap.rhs).has(*sample) and not gap.has(*model.parameters)]
-        if sample
-        else []
-    )
-    return facts.reduce(sp.And(*relevant))
+        gaps += [at_most(a, b) for a in lows for b in highs]
+    return facts.reduce(sp.And(*(gap for gap in gaps if gap.has(*sample) and not gap.has(*model.parameters))))
 
 
 def bayes_factor(first: Marginal, second: Marginal, *, check: bool) -> Quantity:

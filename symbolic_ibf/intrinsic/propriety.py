@@ -1,12 +1,12 @@
 """Whether an intrinsic prior is proper, its mass, and its name."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import mpmath
 import sympy as sp
-from sympy import Expr, S, Symbol
+from sympy import Expr, Symbol
 
 from symbolic_ibf.calculus import tidy
 from symbolic_ibf.core.region import Region
@@ -18,9 +18,13 @@ from symbolic_ibf.intrinsic.results import NamedLaw, Propriety
 from symbolic_ibf.models import Law, Problem
 from symbolic_ibf.models.equations import UnsolvedError, is_finite, solutions
 from symbolic_ibf.models.naming import recognise
+from symbolic_ibf.models.nesting import renamed_apart
 from symbolic_ibf.models.pieces import branches, substituted
 from symbolic_ibf.models.probing import value_at
 from symbolic_ibf.numeric import Quantity, sample_points
+from symbolic_ibf.numeric.landmarks import depth
+
+_FUBINI = "Integrating H1 against the starting prior gives the integral of m0, so this is the mass of pi0."
 
 
 def find_propriety(
@@ -30,91 +34,79 @@ def find_propriety(
     model = problem.M1
     if not model.parameters:
         return None
-    given, below = _common(problem, pi0.expr)
-    over = tuple(p for p in model.parameters if p not in given)
-    arguments = (*given, *problem.constants)
-    density = (
-        checked_tidy("density", pi1.expr / below, model.parameters, pi1.region, check=check).expr
-        if given
-        else pi1.expr
-    )
-    outer = [part for part in sp.And.make_args(model.space.condition) if not part.has(*over)]
+    given, density = _common(problem, pi0.expr), pi1.expr
+    if given:
+        quotient = pi1.expr / given.pi0
+        density = checked_tidy("density", quotient, pi1.arguments, pi1.region, check=check).expr
+    held = given.parameters if given else ()
+    over = tuple(p for p in model.parameters if p not in held)
+    inner, outer = sp.sift(sp.And.make_args(model.space.condition), lambda c: c.has(*over), binary=True)
     region = Region(sp.And(*outer)) & problem.ranges
     wanted = Total(density, parameter_boxes(model, model.space, over, region.facts), region)
-    name = f"mass.{average}"
-    if problem.nesting.nested and not given and (average == "arithmetic" or form_of(density) is Form.NUMERIC):
-        mass, proper = _by_fubini(problem, average, pi0, wanted, check)
-    else:
-        mass, proper = None, None
-    if mass is None and form_of(density) is Form.CLOSED:
+    bound = None if given else _mass_of_pi0(problem, pi0, check)
+    name, arguments = f"mass.{average}", (*held, *problem.constants)
+    if bound and average == "arithmetic":
+        mass = replace(bound, name=name, steps=(), notes=(*bound.notes, _FUBINI))
+    elif form_of(density) is Form.CLOSED:
         mass = wanted.quantity(name, arguments, check=check)
-        proper = _is_finite(mass)
-    elif mass is None:
+    else:
         mass = Quantity(name, wanted.definition, arguments, region)
+    proper = True if bound and _is_finite(bound) else _is_finite(mass)
     law = (
-        _name(density, mass, over, model.space, region)
-        if proper and form_of(density) is Form.CLOSED
+        _name(Law(over[0], density / mass.expr, Region(sp.And(*inner)), region))
+        if proper and len(over) == 1
         else None
     )
-    return Propriety(over, given, density, proper, replace(mass, name=name, arguments=arguments), law)
+    return Propriety(over, held, density, proper, mass, law)
 
 
-def _common(problem: Problem, pi0: Expr) -> tuple[tuple[Symbol, ...], Expr]:
-    """The parameters of M1 that stay free in M0, and pi0 as a density in them."""
+class _Common(NamedTuple):
+    parameters: tuple[Symbol, ...]
+    """Those of M1 that stay free in M0."""
+    pi0: Expr
+    """As a density in them."""
+
+
+def _common(problem: Problem, pi0: Expr) -> _Common | None:
     embedding, own = problem.nesting.embedding, problem.M0.parameters
     common = tuple(p for p in problem.M1.parameters if problem.nesting.nested and embedding[p].has(*own))
-    if not common or len(common) != len(own) or len(common) == len(problem.M1.parameters):
-        return (), S.One
-    apart = {t: sp.Dummy(t.name, real=True) for t in own}
+    if not 0 < len(common) == len(own) < len(problem.M1.parameters):
+        return None
+    apart = renamed_apart(own)
     facts = (problem.M1.valid & problem.M0.valid.renamed(apart)).facts
+    gaps = [embedding[p].xreplace(apart) - p for p in common]
     with suppress(UnsolvedError):
-        inverses = list(
-            solutions([embedding[p].xreplace(apart) - p for p in common], list(apart.values()), facts)
-        )
-        if (
-            len(inverses) == 1
-            and len(inverses[0]) == len(own)
-            and problem.M0.space.renamed(apart).renamed(inverses[0]).condition is not S.false
-        ):
-            inverse = {t: inverses[0][apart[t]] for t in own}
-            stretch = sp.Matrix(list(inverse.values())).jacobian(common).det()
-            return common, substituted(pi0, inverse) * tidy(sp.Abs(stretch), facts)
-    return (), S.One
+        for found in solutions(gaps, list(apart.values()), facts):
+            if len(found) == len(own):
+                inverse = {t: found[apart[t]] for t in own}
+                stretch = sp.Matrix(list(inverse.values())).jacobian(common).det()
+                return _Common(common, substituted(pi0, inverse) * tidy(sp.Abs(stretch), facts))
+    return None
 
 
-def _by_fubini(
-    problem: Problem, average: str, pi0: Quantity, wanted: Total, check: bool
-) -> tuple[Quantity | None, bool | None]:
-    """For a constant u the arithmetic pi1 has the mass of pi0; by Jensen, the geometric has no more."""
-    smaller = problem.M0
-    if tidy(pi0.expr / smaller.prior, pi0.region.facts).has(*smaller.parameters):
-        return None, None
-    boxes = parameter_boxes(smaller, smaller.space, smaller.parameters, problem.ranges.facts)
-    mass = Total(pi0.expr, boxes, problem.ranges).quantity("mass", problem.constants, check=check)
-    if average == "arithmetic":
-        note = (
-            "Integrating H1 against the starting prior gives the integral of m0, so this is the mass of pi0."
-        )
-        return replace(mass, steps=(), notes=(*mass.notes, note)), _is_finite(mass)
-    return None, _is_finite(mass) or None
+def _mass_of_pi0(problem: Problem, pi0: Quantity, check: bool) -> Quantity | None:
+    """If the models are nested and u is constant: the mass of the arithmetic pi1, a bound for the other."""
+    null = problem.M0
+    if not problem.nesting.nested or tidy(pi0.expr / null.prior, pi0.region.facts).has(*null.parameters):
+        return None
+    boxes = parameter_boxes(null, null.space, null.parameters, problem.ranges.facts)
+    return Total(pi0.expr, boxes, problem.ranges).quantity("mass", problem.constants, check=check)
 
 
 def _is_finite(mass: Quantity) -> bool | None:
     pieces = branches(mass.expr, mass.region.facts)
     verdicts = {is_finite(value) for _, value in pieces}
     if verdicts == {True} and mass.form is Form.NUMERIC:
-        values = [value_at(mass.expr, p, 4) for p in sample_points(mass.region, sorted_symbols(mass.expr), 2)]
+        if depth(mass.expr) > 1:
+            return None
+        points = sample_points(mass.region, sorted_symbols(mass.expr), 2)
+        values = [value_at(mass.expr, point, 4) for point in points]
         if any(value is None or mpmath.isnan(value) for value in values):
             return None
         verdicts = {bool(mpmath.isfinite(value)) for value in values}
     return verdicts.pop() if len(verdicts) == 1 else None
 
 
-def _name(
-    density: Expr, mass: Quantity, over: Sequence[Symbol], space: Region, region: Region
-) -> NamedLaw | None:
-    if len(over) != 1 or mass.form is not Form.CLOSED or mass.expr == 0:
-        return None
-    support = Region(sp.And(*(part for part in sp.And.make_args(space.condition) if part.has(*over))))
-    member = recognise(Law(over[0], density / mass.expr, support, region))
-    return NamedLaw(over[0], member.family.name, member.by_keyword) if member else None
+def _name(law: Law) -> NamedLaw | None:
+    member = recognise(law) if form_of(law.density) is Form.CLOSED and is_finite(law.density) else None
+    return NamedLaw(law.observation, member.family.name, member.by_keyword) if member else None

@@ -33,13 +33,14 @@ def find_training(problem: Problem, marginals: Marginals, *, check: bool) -> Tra
         found = (_shortfall(marginals(model, size), check=check) for model in larger_first)
         return next((failure for failure in found if failure), None)
 
-    k = 0
-    while (failure := shortfall(k, check=False)) and k < LARGEST_K:
+    # If the engine finds no size at all, its verdict is checked at the size that usually serves.
+    usual = max(len(model.parameters) for model in problem.models)
+    unchecked = next((n for n in range(LARGEST_K + 1) if not shortfall(n, check=False)), None)
+    k = usual if unchecked is None else unchecked
+    while failure := shortfall(k, check=check):
+        if unchecked is None or k == LARGEST_K:
+            raise InputError(_no_size(failure), f"{failure.model}.prior")
         k += 1
-    while k <= LARGEST_K and (failure := shortfall(k, check=check and failure is None)):
-        k += 1
-    if failure:
-        raise InputError(_no_size(failure), f"{failure.model}.prior")
     while k and (failure := shortfall(k - 1, check=check)) is None:
         k -= 1
     size = k if problem.training_size is None else problem.training_size
@@ -83,8 +84,5 @@ def _trial_samples(marginal: Marginal, value: Expr, region: Region) -> list[Poin
 
 
 def _no_size(failure: Shortfall) -> str:
-    place = "" if failure.where is S.true else f" where {to_text(failure.where)}"
-    return (
-        f"there is no training size up to {LARGEST_K}: even then the marginal is infinite{place}. "
-        "Choose a prior with lighter tails"
-    )
+    place = "" if failure.where is S.true else f" (at size {failure.size}, where {to_text(failure.where)})"
+    return f"there is no training size: the marginal is infinite at every size up to {LARGEST_K}{place}"
