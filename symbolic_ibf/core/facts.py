@@ -27,6 +27,7 @@ from symbolic_ibf.core.signs import (
     ZERO,
     of_number,
 )
+from symbolic_ibf.core.symbols import Infinitesimal
 
 RELATION_SIGNS = {
     ">": POSITIVE,
@@ -42,6 +43,7 @@ _POSITIVE_ON_POSITIVES = (sp.gamma, sp.beta, sp.lowergamma, sp.besseli, OwenT)
 _POSITIVE_IN_LAST = (sp.uppergamma, sp.besselk, sp.expint)
 _INCREASING = (sp.exp, sp.log, sp.atan, sp.erf, sp.sinh, sp.tanh, Phi)
 _RANGES = {Phi: (0, 1), sp.erf: (-1, 1), sp.erfc: (0, 2), sp.tanh: (-1, 1), sp.atan: (-sp.pi / 2, sp.pi / 2)}
+_MOST_SYMBOLS = 8
 _MOST_OPERATIONS = 150  # expanding anything larger costs more than its sign is worth
 
 
@@ -60,13 +62,14 @@ class Facts:
         """Add relations and conjunctions of them. A disjunction is true but unused."""
         added: list[tuple[Expr, int]] = []
         for condition in conditions:
-            for part in sp.And.make_args(condition) if len(condition.args) < 2 else _conjuncts(condition):
+            for part in _conjuncts(condition):
                 if isinstance(part, Relational) and not (part.lhs.is_infinite or part.rhs.is_infinite):
                     added.append((part.lhs - part.rhs, RELATION_SIGNS[part.rel_op]))
         return self.with_signs(*added)
 
     def with_signs(self, *pairs: tuple[Expr, int]) -> "Facts":
         added = [self._peeled(expr, signs) for expr, signs in pairs if not expr.is_number]
+        added += [(ratio - 1, signs) for expr, signs in added if (ratio := exponential_of(expr)) is not None]
         added = [(expr, signs) for expr, signs in added if (expr, signs) not in self.known]
         return Facts([*self.known, *added]) if added else self
 
@@ -79,6 +82,10 @@ class Facts:
     def without(self, *symbols: Expr) -> "Facts":
         kept = [(expr, signs) for expr, signs in self.known if expr.free_symbols.isdisjoint(symbols)]
         return self if len(kept) == len(self.known) else Facts(kept)
+
+    @property
+    def symbols(self) -> set[Expr]:
+        return {symbol for expr, _ in self.known for symbol in expr.free_symbols}
 
     def is_positive(self, expr: Expr) -> bool:
         return self.signs(expr) == POSITIVE
@@ -145,6 +152,8 @@ class Facts:
             return self._of_power(*expr.args)
         if expr.is_Add:
             return self._of_sum(expr)
+        if isinstance(expr, Infinitesimal):
+            return NONNEGATIVE
         if expr.is_Symbol:
             return self._through_coordinates(expr) if expr in self._coordinates.images else ANY
         if expr.is_Atom:
@@ -215,6 +224,10 @@ class Facts:
             return signs
         if not expr.free_symbols:
             return _of_constant(expr)
+        small = [s for s in expr.free_symbols if isinstance(s, Infinitesimal)]
+        if small:
+            limit = self.signs(expr.xreplace(dict.fromkeys(small, S.Zero)))
+            return signs if limit == ZERO else limit
         for method in (self._from_stated_sum, self._through_coordinates, self._by_comparison):
             signs &= method(expr)
             if signs != ANY:
@@ -284,6 +297,8 @@ class Facts:
                 case = self.with_signs(*((chosen - other, order) for other in extreme.args))
                 signs |= case.signs(expr.xreplace({extreme: chosen}))
             return signs
+        if (ratio := exponential_of(expr)) is not None:
+            return self.signs(ratio - 1)
         if len(expr.args) != 2:
             return ANY
         (a, left), (b, right) = (term.as_coeff_Mul() for term in expr.args)
@@ -352,6 +367,14 @@ class _Coordinates:
         return -offset / slope * other / (other + w)
 
 
+def exponential_of(expr: Expr) -> Expr | None:
+    """The product whose logarithm is this sum of logarithms, if it is one."""
+    terms = [term.as_coeff_Mul() for term in expr.args] if expr.is_Add else []
+    if not terms or not all(isinstance(part, sp.log) for _, part in terms):
+        return None
+    return sp.Mul(*(part.args[0] ** coefficient for coefficient, part in terms))
+
+
 def _conjuncts(condition: Basic) -> list[Basic]:
     return list(sp.ordered(condition.args)) if isinstance(condition, sp.And) else [condition]
 
@@ -400,7 +423,11 @@ def _of_polynomial(expr: Expr, stated: dict[Expr, int], *, expanded: bool = Fals
 def _of_factors_or_squares(expr: Expr, stated: dict[Expr, int]) -> int:
     """For an expanded polynomial with terms of both signs."""
     symbols = sorted(expr.free_symbols, key=lambda s: s.sort_key())
+    if len(symbols) > _MOST_SYMBOLS:
+        return ANY
     polynomial = sp.Poly(expr, *symbols)
+    if any(polynomial.degree(s) % 2 and s not in stated for s in symbols):
+        return ANY  # it changes sign with that symbol
     if polynomial.total_degree() < 2:
         collected = [
             TIMES[_of_polynomial(coefficient, stated)][_of_polynomial(monomial.as_expr(*symbols), stated)]

@@ -4,7 +4,7 @@ import sympy as sp
 from sympy import Basic, Expr, S, Symbol
 from sympy.core.relational import Relational
 
-from symbolic_ibf.core.facts import Facts
+from symbolic_ibf.core.facts import Facts, exponential_of
 from symbolic_ibf.core.signs import NEGATIVE, NONZERO, POSITIVE
 
 _REVERSED = {">": "<", ">=": "<=", "<": ">", "<=": ">="}
@@ -120,8 +120,7 @@ def _by_factors(expr: Expr, operator: str, x: Symbol, facts: Facts) -> Basic:
             a, b, c = coefficients
             square = sp.Pow(x + b / (2 * a), 2)
             return _divided(a, square, operator, sp.factor(b**2 / (4 * a) - c), x, facts)
-    if first.is_Add and all(isinstance(term.as_coeff_Mul()[1], sp.log) for term in first.args):
-        ratio = sp.Mul(*(term.as_coeff_Mul()[1].args[0] ** term.as_coeff_Mul()[0] for term in first.args))
+    if (ratio := exponential_of(first)) is not None:
         return _peel(ratio, operator, S.One, x, facts)
     if first.is_Add and first != expr and not first.as_independent(x, as_Add=True)[1].is_Add:
         return _peel(first, operator, S.Zero, x, facts)

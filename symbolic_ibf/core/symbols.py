@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import chain, count
 from typing import NamedTuple
 
-from sympy import Basic, Expr, Symbol
+from sympy import Basic, Dummy, Expr, Symbol
 
 
 class Limit(NamedTuple):
@@ -13,6 +13,10 @@ class Limit(NamedTuple):
     variable: Symbol
     low: Expr
     high: Expr
+
+
+class Infinitesimal(Dummy):  # type: ignore[misc]
+    """A symbol that tends to 0 from above, so that it never changes the strict sign of a sum."""
 
 
 def symbol(name: str, *, integer: bool = False) -> Symbol:

@@ -1,0 +1,7 @@
+"""The integration engine: definite integrals and sums by rules that carry their conditions."""
+
+from symbolic_ibf.calculus.algebra.tidy import expand_logs, tidy
+from symbolic_ibf.calculus.algebra.zero import is_zero
+from symbolic_ibf.calculus.search import integrate, summation
+
+__all__ = ["expand_logs", "integrate", "is_zero", "summation", "tidy"]

@@ -1,0 +1,1 @@
+"""Normal forms and simplification that use what is known about the symbols."""

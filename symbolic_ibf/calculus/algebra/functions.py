@@ -1,0 +1,124 @@
+"""One spelling for each special function: Φ for the error functions, Γ for factorials, and so on."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import sympy as sp
+from sympy import Expr, S
+
+from symbolic_ibf.calculus.algebra.products import Product, factor, multiplied
+from symbolic_ibf.calculus.algebra.trees import call, minus, over, plus, power, times
+from symbolic_ibf.core.functions import Dawson, Phi
+from symbolic_ibf.core.signs import NEGATIVE, POSITIVE, ZERO
+
+if TYPE_CHECKING:
+    from symbolic_ibf.calculus.algebra.normal import Normaliser
+
+_LONGEST_SHIFT = 12
+_ODD = (sp.atan, sp.asin, sp.sinh, sp.tanh, sp.sin, sp.sign, Dawson)
+
+
+def _gamma(z: Expr) -> Expr:
+    return call(sp.gamma, z)
+
+
+_DEFINITIONS: dict[type, Callable[..., Expr]] = {
+    sp.erf: lambda z: 2 * Phi(sp.sqrt(2) * z) - 1,
+    sp.erfc: lambda z: 2 * Phi(-sp.sqrt(2) * z),
+    sp.erfi: lambda z: 2 * sp.exp(z**2) * Dawson(z) / sp.sqrt(sp.pi),
+    sp.factorial: lambda n: _gamma(n + 1),
+    sp.binomial: lambda n, k: over(_gamma(n + 1), _gamma(k + 1), _gamma(n - k + 1)),
+    sp.beta: lambda a, b=None: over(times(_gamma(a), _gamma(b or a)), _gamma(a + (b or a))),
+    sp.RisingFactorial: lambda a, n: over(_gamma(a + n), _gamma(a)),
+    sp.loggamma: lambda z: call(sp.log, _gamma(z)),
+    sp.atanh: lambda z: times(S.Half, call(sp.log, over(1 + z, 1 - z))),
+    sp.Heaviside: lambda z, _: (1 + call(sp.sign, z)) / 2,
+}
+
+
+def rewritten(expr: Expr, normal: "Normaliser") -> Product:
+    if isinstance(expr, sp.hyper):
+        upper, lower = ([normal.argument(a) for a in row] for row in (expr.ap, expr.bq))
+        z = normal.argument(expr.argument)
+        return Product() if z is S.Zero or S.Zero in upper else factor(sp.hyper(upper, lower, z))
+    arguments = [normal.argument(argument) for argument in expr.args]
+    if S.NaN in arguments:
+        return Product(S.NaN)
+    if expr.func in _DEFINITIONS:
+        return normal.product(_DEFINITIONS[expr.func](*arguments))
+    if isinstance(expr, (sp.Min, sp.Max)):
+        return _extreme(expr.func, arguments, normal)
+    if isinstance(expr, (sp.lowergamma, sp.uppergamma)):
+        simpler = _incomplete_gamma(isinstance(expr, sp.uppergamma), *arguments)
+        return normal.product(simpler) if simpler is not None else factor(call(expr.func, *arguments))
+    if arguments[-1].is_Number or all(argument.is_number for argument in arguments):
+        value = expr.func(*arguments)
+        if value.func != expr.func:
+            return normal.product(value)
+    if isinstance(expr, sp.gamma):
+        return _shifted_gamma(arguments[0], normal)
+    if isinstance(expr, sp.polygamma):
+        return _shifted_polygamma(*arguments, normal=normal)
+    if isinstance(expr, sp.sign) and (signs := normal.facts.signs(arguments[0]) & ~ZERO) in (
+        POSITIVE,
+        NEGATIVE,
+    ):
+        return Product(S.One if signs == POSITIVE else S.NegativeOne)
+    if isinstance(expr, _ODD) and normal.product(arguments[0]).coefficient < 0:
+        return Product(S.NegativeOne, {call(expr.func, normal.argument(-arguments[0])): S.One})
+    return factor(call(expr.func, *arguments))
+
+
+def _extreme(kind: type[Expr], arguments: list[Expr], normal: "Normaliser") -> Product:
+    beats = NEGATIVE if kind is sp.Min else POSITIVE
+    kept: list[Expr] = []
+    for value in (part for a in arguments for part in (a.args if a.func is kind else [a])):
+        if all(normal.signs(minus(value, other)) & beats for other in kept):
+            kept = [*(other for other in kept if normal.signs(minus(other, value)) & beats), value]
+    return normal.product(kept[0]) if len(kept) == 1 else factor(call(kind, *kept))
+
+
+def _shift(z: Expr, normal: "Normaliser") -> tuple[Expr, int]:
+    """z as start + n, where start is the least such number that is known to be positive."""
+    constant = sp.Add(*normal.terms(z)).as_coeff_Add()[0]
+    whole = constant.p // constant.q if constant.is_Rational else 0
+    if abs(whole) <= _LONGEST_SHIFT:
+        for n in range(whole, min(whole - 2, -1), -1):
+            start = normal.argument(z - n) if n else z
+            if normal.facts.is_positive(start):
+                return start, n
+    return z, 0
+
+
+def _shifted_gamma(z: Expr, normal: "Normaliser") -> Product:
+    start, n = _shift(z, normal)
+    steps = [power(start + i, S.One if n > 0 else S.NegativeOne) for i in range(min(n, 0), max(n, 0))]
+    return multiplied([factor(_gamma(start)), *map(normal.product, steps)])
+
+
+def _shifted_polygamma(order: Expr, z: Expr, *, normal: "Normaliser") -> Product:
+    start, n = _shift(z, normal) if order.is_Integer else (z, 0)
+    weight = (-1) ** order * sp.factorial(order) * sp.sign(n) if n else S.Zero
+    steps = [times(weight, power(start + i, -order - 1)) for i in range(min(n, 0), max(n, 0))]
+    return normal.added([factor(call(sp.polygamma, order, start)), *map(normal.product, steps)])
+
+
+def _incomplete_gamma(upper: bool, s: Expr, z: Expr) -> Expr | None:
+    """The elementary forms at small whole and half orders, and the values at the ends."""
+    if z is S.Zero or z is S.Infinity:
+        return _gamma(s) if upper == (z is S.Zero) else S.Zero
+    if not (s.is_Rational and s.q <= 2 and abs(s) <= _LONGEST_SHIFT):
+        return None
+    decay, direction = call(sp.exp, -z), sp.Integer(1 if upper else -1)
+    if s is S.One:
+        return decay if upper else minus(S.One, decay)
+    if s is S.Half:
+        root = power(2 * z, S.Half)
+        share = call(Phi, times(S.NegativeOne, root)) if upper else plus(call(Phi, root), -S.Half)
+        return times(sp.Integer(2), sp.sqrt(sp.pi), share)
+    if s is S.Zero:
+        return -call(sp.Ei, -z) if upper else S.Infinity
+    function = sp.uppergamma if upper else sp.lowergamma
+    if s > 1:
+        return plus(times(s - 1, call(function, s - 1, z)), times(direction, power(z, s - 1), decay))
+    return over(minus(call(function, s + 1, z), times(direction, power(z, s), decay)), s)

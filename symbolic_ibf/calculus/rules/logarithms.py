@@ -1,0 +1,99 @@
+"""Logarithms, by differentiating a power in its exponent."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+from sympy import Expr, S
+
+from symbolic_ibf.calculus.algebra.cases import by_cases
+from symbolic_ibf.calculus.algebra.normal import Normaliser
+from symbolic_ibf.calculus.algebra.trees import (
+    NotDifferentiableError,
+    call,
+    depends,
+    derivative,
+    over,
+    parts_of,
+    plus,
+    power,
+    substituted,
+    symbols_of,
+    times,
+)
+from symbolic_ibf.calculus.hypergeometric import bessel_k, hypergeometric
+from symbolic_ibf.calculus.task import Move, Role, Rule, Task
+from symbolic_ibf.core.symbols import Infinitesimal
+
+_HIGHEST_POWER = 4
+
+
+def logarithm(task: Task) -> Iterator[Move]:
+    """∫ f·(log b)^n = (-d/dε)^n ∫ f·b^(-ε) at ε = 0."""
+    for base, n in task.shape.powers.items():
+        if (
+            isinstance(base, sp.log)
+            and n.is_Integer
+            and 0 < n.p <= _HIGHEST_POWER
+            and _is_simple(base.args[0])
+        ):
+            depth = sum(isinstance(s, Infinitesimal) for s in symbols_of(task.integrand))
+            small = Infinitesimal("epsilon" + str(depth or ""), real=True)
+            powered = task.of(times(task.shape.without(base), power(base.args[0], -small)))
+            yield Move(lambda value, small=small, n=n.p: _differentiated(value, small, n, task), [powered])  # type: ignore[misc]
+            return
+
+
+def _is_simple(base: Expr) -> bool:
+    return all(isinstance(f, (sp.Abs, sp.log, sp.exp)) for f in parts_of(base, sp.Function))
+
+
+def _differentiated(value: Expr, small: Expr, order: int, task: Task) -> Expr:
+    def at_zero(case: Expr, normal: Normaliser) -> Expr:
+        special = [
+            f
+            for f in parts_of(case, (sp.hyper, sp.besselk, sp.uppergamma))
+            if depends(sp.Tuple(*f.args[:-1]), [small])
+        ]
+        case = substituted(case, {f: _to_first_order(f, small, normal) for f in special})
+        if special:
+            case = normal(case)
+        for _ in range(order):
+            case = times(S.NegativeOne, derivative(case, small))
+        found = normal(substituted(case, {small: S.Zero}))
+        unknown = symbols_of(found) - symbols_of(task.expr) - task.facts.symbols
+        if unknown or not normal.product(found).is_finite or not normal.product(value).is_finite:
+            raise NotDifferentiableError(value)
+        return found
+
+    if any(depends(condition, [small]) for condition in parts_of(value, sp.Rel)) or value.has(
+        S.Infinity, S.NegativeInfinity
+    ):
+        raise NotDifferentiableError(value)
+    return by_cases(value, task.outside, at_zero)
+
+
+def _to_first_order(function: Expr, small: Expr, normal: Normaliser) -> Expr:
+    """The expansion in a parameter, where it is known, with a remainder that must not survive."""
+    z, remainder = function.args[-1], times(small, small, sp.Dummy("remainder", real=True))
+    if isinstance(function, sp.hyper):
+        upper, lower = ([a.xreplace({small: 0}) for a in row] for row in (function.ap, function.bq))
+        if S.Zero in upper:
+            vanishing = function.ap[upper.index(S.Zero)]
+            upper.remove(S.Zero)
+            series = hypergeometric(
+                [S.One, S.One, *(a + 1 for a in upper)], [sp.Integer(2), *(b + 1 for b in lower)], z, normal
+            )
+            return plus(S.One, over(times(vanishing, z, *upper, series), *lower), remainder)
+    elif isinstance(function, sp.besselk):
+        order = function.args[0]
+        if order.xreplace({small: 0}) == S.Half:
+            slope = times(S.NegativeOne, call(sp.exp, 2 * z), call(sp.Ei, -2 * z))
+            return times(bessel_k(S.Half, z), plus(S.One, times(order - S.Half, slope), remainder))
+    elif function.args[0].xreplace({small: 0}) == 1:
+        slope = plus(times(call(sp.exp, -z), call(sp.log, z)), -call(sp.Ei, -z))
+        return plus(call(sp.exp, -z), times(function.args[0] - 1, slope), remainder)
+    raise NotDifferentiableError(function)
+
+
+LOGARITHM = Rule("differentiating a power in its exponent", logarithm, Role.CLOSING)
+RULES = (LOGARITHM,)

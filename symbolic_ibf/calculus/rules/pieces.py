@@ -1,0 +1,111 @@
+"""Cut the range where the integrand changes its formula or its sign."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+from sympy import Basic, Expr, S
+
+from symbolic_ibf.calculus.algebra.trees import depends, minus, parts_of, piecewise, plus, substituted, times
+from symbolic_ibf.calculus.algebra.zero import pieces_of
+from symbolic_ibf.calculus.tails import divergence
+from symbolic_ibf.calculus.task import Move, Role, Rule, Task, cases, result
+from symbolic_ibf.core.inequalities import isolate, relation
+from symbolic_ibf.core.signs import NONZERO
+from symbolic_ibf.core.symbols import Limit
+
+
+def at_cases(task: Task) -> Iterator[Move]:
+    yield from _at_kinks(task, (sp.Piecewise, sp.Min, sp.Max))
+
+
+def at_signs(task: Task) -> Iterator[Move]:
+    """At the zeros of absolute values, and of bases that have a pole or a branch point there."""
+    yield from _at_kinks(task, (sp.Abs, sp.sign))
+    x = task.variables[0]
+    for base, exponent in task.shape.powers.items():
+        polynomial = exponent.is_Integer and exponent.p > 0
+        if not polynomial and task.inside.facts.signs(base) & NONZERO == NONZERO and base.is_polynomial(x):
+            yield from _cut(task, task.integrand, isolate(relation(base, ">", S.Zero), x, task.inside.facts))
+            return
+
+
+def _at_kinks(task: Task, kinds: tuple[type, ...]) -> Iterator[Move]:
+    x = task.variables[0]
+    kinks = [kink for kink in parts_of(task.integrand, kinds) if depends(kink, [x])]
+    if not kinks:
+        return
+    kink = kinks[0]
+    # Conditions must be smooth before they can be solved for x.
+    while inner := [
+        k
+        for _, c in pieces_of(kink)
+        for k in parts_of(c, (sp.Piecewise, sp.Min, sp.Max, sp.Abs))
+        if depends(k, [x])
+    ]:
+        kink = inner[0]
+    pieces = [
+        (value, task.inside.condition(isolate(c, x, task.inside.facts))) for value, c in pieces_of(kink)
+    ]
+    solved = substituted(task.integrand, {kink: piecewise(*pieces[:-1], (pieces[-1][0], S.true))})
+    undecided = next((condition for _, condition in pieces[:-1] if not condition.is_Atom), None)
+    if undecided is None:
+        yield Move(lambda value: value, [task.of(solved)])
+    else:
+        yield from _cut(task, solved, undecided)
+
+
+def _cut(task: Task, integrand: Expr, condition: Basic) -> Iterator[Move]:
+    """One cut, or one question about the free symbols, towards deciding a condition solved for x."""
+    x, low, high = task.limits[0]
+    bounds = list(sp.ordered(parts_of(task.inside.condition(condition), sp.Rel)))
+    if not bounds:
+        return
+    bound = min(bounds, key=lambda b: depends(b, [x]))
+    if not depends(bound, [x]):
+        yield cases(task.of(integrand), bound)
+        return
+    point = last = bound.rhs
+    if task.is_sum:
+        if not (point.is_number or point.is_integer):
+            return
+        point = sp.floor(point) + 1 if bound.rel_op in (">", "<=") else sp.ceiling(point)
+        last = point - 1
+    for smaller, larger in ((low, point), (last, high)):
+        if smaller is not S.NegativeInfinity and larger is not S.Infinity:
+            inside = relation(smaller, "<", larger)
+            verdict = task.facts.holds(inside)
+            if verdict is None and (task.is_sum or not task.facts.is_nonnegative(larger - smaller)):
+                yield cases(task.of(integrand), inside)
+            if verdict is False:
+                return
+    if low is S.NegativeInfinity and high is S.Infinity and not task.is_sum:
+        yield from folded(task, integrand, point)
+    parts = [task.over(integrand, Limit(x, low, last)), task.over(integrand, Limit(x, point, high))]
+    yield Move(plus, parts)
+
+
+def folded(task: Task, integrand: Expr, centre: Expr) -> Iterator[Move]:
+    """An integral over the line of a function that is even or odd about the centre."""
+    x = task.variables[0]
+    u = x if centre is S.Zero else task.fresh("u")
+    right, left = (
+        task.over(substituted(integrand, {x: at}), Limit(u, S.Zero, S.Infinity))
+        for at in (centre + u, minus(centre, u))
+    )
+    if right.shape.agrees(left.shape, right.inside):
+        shift = [] if u == x else [(u, x - centre)]
+        yield Move(lambda value: times(sp.Integer(2), value), [right], substitutions=shift, name="symmetry")
+    elif right.shape.agrees(right.of(-left.integrand).shape, right.inside) and _converges(right):
+        yield Move(result(S.Zero).combine, name="antisymmetry")
+
+
+def _converges(task: Task) -> bool:
+    poles = any(
+        not task.inside.facts.is_positive(base) and not task.facts.is_nonnegative(exponent)
+        for base, exponent in task.shape.powers.items()
+    )
+    return not poles and all(divergence(task, upper=upper) is False for upper in (False, True))
+
+
+FORCED = (Rule("splitting the range", at_cases),)
+OPTIONAL = (Rule("splitting the range", at_signs, Role.REDUCING),)

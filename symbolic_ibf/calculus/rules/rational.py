@@ -1,0 +1,202 @@
+"""Rational functions, by partial fractions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import sympy as sp
+from sympy import QQ, Expr, S
+
+from symbolic_ibf.calculus.algebra.trees import call, minus, over, plus, power, substituted, times
+from symbolic_ibf.calculus.rules.structure import weighted_sum
+from symbolic_ibf.calculus.shape import coefficients
+from symbolic_ibf.calculus.task import Move, Role, Rule, Task, result
+from symbolic_ibf.core.signs import NONZERO
+
+_HIGHEST_DEGREE = 16
+_TWO = sp.Integer(2)
+
+
+@dataclass(frozen=True)
+class _Pole:
+    """(x - centre)^order, or ((x - centre)² + gap)^order with a positive gap."""
+
+    centre: Expr
+    gap: Expr | None
+    order: int
+
+    def base(self, x: Expr) -> Expr:
+        offset = minus(x, self.centre)
+        return offset if self.gap is None else plus(power(offset, _TWO), self.gap)
+
+
+def _completed(base: Expr, task: Task) -> tuple[Expr, Expr, Expr | None] | None:
+    """(lead, centre, gap), if the base is lead·(x - centre) or lead·((x - centre)² + gap)."""
+    found = (
+        coefficients(base, task.variables[0], task.inside, most=2) if base.is_Add or base.is_Symbol else None
+    )
+    if found is None:
+        return None
+    c, b, a = found
+    if a is S.Zero:
+        return b, task.outside(over(-c, b)), None
+    centre = task.outside(over(-b, 2 * a))
+    return a, centre, task.outside(minus(over(c, a), power(centre, _TWO)))
+
+
+def _poles(task: Task) -> tuple[Expr, list[Expr], list[_Pole]] | None:
+    """A constant, the bases in the denominator, and their poles, if none of those lies inside the range."""
+    leads, bases, poles = [], [], []
+    for base, exponent in task.shape.powers.items():
+        parts = _completed(base, task) if exponent.is_Integer and exponent.p < 0 else None
+        if parts is None:
+            continue
+        lead, centre, gap = parts
+        leads.append(power(lead, exponent))
+        bases.append(base)
+        if gap is not None and task.facts.is_nonnegative(gap):
+            poles.append(_Pole(centre, gap, -exponent.p))
+        elif task.inside.facts.signs(base) & NONZERO == NONZERO:
+            return None
+        elif gap is None:
+            poles.append(_Pole(centre, None, -exponent.p))
+        elif task.facts.is_negative(gap):
+            roots = [
+                task.outside(plus(centre, times(s, power(-gap, S.Half)))) for s in (S.One, S.NegativeOne)
+            ]
+            poles += [_Pole(root, None, -exponent.p) for root in roots]
+        else:
+            return None
+    return (times(*leads), bases, poles) if 0 < _degree(poles) <= _HIGHEST_DEGREE else None
+
+
+def _degree(poles: list[_Pole]) -> int:
+    return sum(pole.order * (1 if pole.gap is None else 2) for pole in poles)
+
+
+def _partial_fractions(
+    numerator: list[Expr], poles: list[_Pole]
+) -> tuple[list[Expr], list[tuple[Expr, Expr, _Pole]]]:
+    """The polynomial part, and the terms (a + b·(x - centre))/pole as (a, b, pole)."""
+    given = [*numerator, *(part for pole in poles for part in (pole.centre, pole.gap) if part is not None)]
+    names = {value: sp.Dummy() for value in dict.fromkeys(_unsigned(v) for v in given if not v.is_Rational)}
+    field = QQ.frac_field(*names.values()) if names else QQ
+    ring, x = sp.ring("x", field)
+    back = {name: value for value, name in names.items()}
+
+    def element(value: Expr) -> object:
+        number, rest = value.as_coeff_Mul()
+        return field.from_sympy(value if value.is_Rational else number * names[rest])
+
+    def written(polynomial: sp.polys.rings.PolyElement, n: int) -> Expr:
+        return substituted(field.to_sympy(polynomial.get((n,), field.zero)), back)
+
+    offsets = [x - element(pole.centre) for pole in poles]
+    bases = [
+        y if pole.gap is None else y**2 + element(pole.gap) for y, pole in zip(offsets, poles, strict=True)
+    ]
+    whole = ring.one
+    for base, pole in zip(bases, poles, strict=True):
+        whole *= base**pole.order
+    quotient, remainder = divmod(sum((x**n * element(a) for n, a in enumerate(numerator)), ring.zero), whole)
+    terms = []
+    for base, pole in zip(bases, poles, strict=True):
+        own = base**pole.order
+        share = (remainder * ((whole // own) % own).half_gcdex(own)[0]) % own
+        for order in range(pole.order, 0, -1):
+            share, digit = divmod(share, base)
+            digit = digit.compose(x, x + element(pole.centre))
+            terms.append((written(digit, 0), written(digit, 1), _Pole(pole.centre, pole.gap, order)))
+    return [written(quotient, n) for n in range(len(numerator) - _degree(poles))], terms
+
+
+def _unsigned(value: Expr) -> Expr:
+    return value.as_coeff_Mul()[1]
+
+
+def _antiderivative(a: Expr, b: Expr, pole: _Pole, end: Expr) -> Expr:
+    """Of (a + b·(x - centre))/pole, at an end. At infinity the logarithms cancel over all poles."""
+    infinite, n = end in (S.Infinity, S.NegativeInfinity), pole.order
+    base, offset = pole.base(end), minus(end, pole.centre)
+    if infinite:
+        of_base = S.Zero
+    else:
+        of_base = (
+            call(sp.log, call(sp.Abs, base))
+            if n == 1
+            else over(power(base, sp.Integer(1 - n)), sp.Integer(1 - n))
+        )
+    if pole.gap is None:
+        return times(a, of_base)
+    root = power(pole.gap, S.Half)
+    even = over(sp.sign(end) * sp.pi / 2 if infinite else call(sp.atan, over(offset, root)), root)
+    for m in range(1, n):
+        edge = S.Zero if infinite else over(offset, power(base, sp.Integer(m)))
+        even = over(plus(edge, times(sp.Integer(2 * m - 1), even)), sp.Integer(2 * m), pole.gap)
+    return plus(times(a, even), times(S.Half, b, of_base))
+
+
+def rational_function(task: Task) -> Iterator[Move]:
+    x, low, high = task.limits[0]
+    found = None if task.shape.exponent else _poles(task)
+    numerator = task.shape.polynomial(x, task.inside, besides=found[1]) if found else None
+    if found is None or numerator is None:
+        return
+    lead, _, poles = found
+    if task.is_unbounded and len(numerator) + 1 > _degree(poles):
+        return
+    if any(task.outside(pole.base(end)) is S.Zero for pole in poles for end in (low, high)):
+        return
+    polynomial, terms = _partial_fractions(numerator, poles)
+
+    def at(end: Expr) -> Expr:
+        powers = (times(a, power(end, sp.Integer(n)), S.One / n) for n, a in enumerate(polynomial, start=1))
+        return plus(*powers, *(_antiderivative(*term, end) for term in terms))
+
+    value = task.outside(times(task.shape.constant, lead, minus(at(high), at(low))))
+    if task.outside.product(value).is_finite:
+        yield result(value)
+
+
+def separate_poles(task: Task) -> Iterator[Move]:
+    """Partial fractions of the rational factor of an integrand that has other factors too."""
+    x, found = task.variables[0], _poles(task)
+    if (
+        found is None
+        or len(found[2]) < 2
+        or len(found[1]) == len(task.shape.powers)
+        and not task.shape.exponent
+    ):
+        return
+    lead, bases, poles = found
+    fractions = [
+        over(plus(a, times(b, minus(x, pole.centre))), power(pole.base(x), sp.Integer(pole.order)))
+        for a, b, pole in _partial_fractions([S.One], poles)[1]
+    ]
+    yield weighted_sum(task, times(lead, task.shape.without(*bases)), dict.fromkeys(fractions, S.One))
+
+
+def poisson_integral(task: Task) -> Iterator[Move]:
+    """E log((X - m)² + h²) = log((μ - m)² + (σ + h)²) for a Cauchy X, as log|z - m + ih| is harmonic."""
+    powers = task.shape.powers
+    if not task.is_whole_line or task.shape.exponent or sorted(powers.values(), key=str) != [-1, 1]:
+        return
+    denominator, logarithm = sorted(powers, key=powers.__getitem__)
+    if not isinstance(logarithm, sp.log):
+        return
+    absolute = isinstance(logarithm.args[0], sp.Abs)
+    law, inner = (
+        _completed(denominator, task),
+        _completed(logarithm.args[0].args[0] if absolute else logarithm.args[0], task),
+    )
+    if law is None or inner is None or law[2] is None:
+        return
+    gap, weight = (S.Zero, S.Half) if inner[2] is None else (inner[2], S.One)
+    if task.facts.is_nonnegative(law[2]) and task.facts.is_nonnegative(gap):
+        scale = power(law[2], S.Half)
+        distance = plus(power(minus(law[1], inner[1]), _TWO), power(plus(scale, power(gap, S.Half)), _TWO))
+        mean = plus(call(sp.log, call(sp.Abs, inner[0])), times(weight, call(sp.log, distance)))
+        yield result(over(times(task.shape.constant, sp.pi, mean), law[0], scale))
+
+
+RULES = (Rule("partial fractions", rational_function), Rule("Poisson's integral formula", poisson_integral))
+SEPARATION = Rule("partial fractions", separate_poles, Role.CLOSING)

@@ -1,0 +1,167 @@
+"""Write an awkward factor as an integral, and exchange the order."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+from sympy import Expr, S
+
+from symbolic_ibf.calculus.algebra.normal import facts_inside
+from symbolic_ibf.calculus.algebra.trees import (
+    call,
+    depends,
+    derivative,
+    minus,
+    over,
+    parts_of,
+    plus,
+    power,
+    substituted,
+    times,
+    total,
+)
+from symbolic_ibf.calculus.hypergeometric import gamma
+from symbolic_ibf.calculus.rules.logarithms import logarithm
+from symbolic_ibf.calculus.rules.rational import SEPARATION
+from symbolic_ibf.calculus.rules.structure import coupling
+from symbolic_ibf.calculus.shape import degree
+from symbolic_ibf.calculus.task import Move, Role, Rule, Task, exponential
+from symbolic_ibf.core.functions import Phi
+from symbolic_ibf.core.symbols import Limit
+
+_INTEGRALS = (Phi, sp.atan, sp.asin, sp.log, sp.lowergamma, sp.uppergamma, sp.Ei, sp.betainc)
+
+
+def _exchanged(
+    task: Task, integrand: Expr, limit: Limit, *, start: Task | None = None, inner: Limit | None = None
+) -> Move:
+    """The move to `start` + ∫ (the task's own integral of `integrand`) over `limit`."""
+    around = task.outside.under(facts_inside(task.facts, [limit]))
+    first = Task(integrand, [inner] if inner else task.limits, around)
+
+    def combine(value: Expr, known: Expr = S.Zero) -> Task | None:
+        if not task.outside.product(known).is_finite or value is S.NaN:
+            return None
+        return Task(value, [limit], task.outside, around, added=known)
+
+    shown = plus(*([start.expr] if start else []), total(first.expr, [limit]))
+    return Move(combine, [first, start] if start else [first], shown=shown)
+
+
+def _special_factors(task: Task) -> list[Expr]:
+    """The factors, to the first power, whose derivative is simpler than they are."""
+    return [
+        base
+        for base, exponent in task.shape.powers.items()
+        if exponent is S.One
+        and isinstance(base, _INTEGRALS)
+        and not parts_of(base.args[-1], _INTEGRALS[:3] + _INTEGRALS[4:])
+    ]
+
+
+def by_parts(task: Task) -> Iterator[Move]:
+    """F(x) = F(a) + ∫ F'(t) dt from the end a to x."""
+    x, low, high = task.limits[0]
+    for function in _special_factors(task)[:1]:
+        t, rest = task.fresh("t"), task.shape.without(function)
+        slope = substituted(derivative(function, x), {x: t})
+        ends = [
+            (task.at(low, function), slope, Limit(x, t, high)),
+            (task.at(high, function), -slope, Limit(x, low, t)),
+        ]
+        for value, weight, inner in sorted(ends, key=lambda end: end[0] is not S.Zero):
+            if task.outside.product(value).is_finite:
+                start = None if value is S.Zero else task.of(times(rest, value))
+                yield _exchanged(task, times(rest, weight), Limit(t, low, high), start=start, inner=inner)
+                break
+
+
+def by_scaling(task: Task) -> Iterator[Move]:
+    """F(g) = F(0) + ∫ g F'(tg) dt over 0 < t < 1, or -∫ g F'(tg) dt over t > 1 if F vanishes at infinity."""
+    decays = [
+        b for b, e in task.shape.powers.items() if e is S.One and b.is_Add and len(parts_of(b, sp.exp)) == 1
+    ]
+    for function in [*_special_factors(task), *decays][:1]:
+        t = task.fresh("t")
+        inner = parts_of(function, sp.exp)[0].args[0] if function.is_Add else function.args[-1]
+        if isinstance(function, sp.log):
+            constant = task.collected(inner).get(S.One)
+            if constant is None or not task.facts.is_positive(constant):
+                continue
+            stretched = call(sp.log, plus(constant, times(t, minus(inner, constant))))
+        elif function.is_Add:
+            stretched = substituted(function, {parts_of(function, sp.exp)[0]: exponential(times(t, inner))})
+        else:
+            stretched = call(function.func, *function.args[:-1], times(t, inner))
+        rest = task.shape.without(function)
+        slope = times(rest, derivative(stretched, t))
+        if isinstance(function, sp.uppergamma) or (
+            isinstance(function, sp.Ei) and task.inside.facts.is_negative(inner)
+        ):
+            yield _exchanged(task, times(S.NegativeOne, slope), Limit(t, S.One, S.Infinity))
+        elif not isinstance(function, sp.Ei):
+            start = task.of(times(rest, substituted(stretched, {t: S.Zero})))
+            yield _exchanged(
+                task, slope, Limit(t, S.Zero, S.One), start=None if start.integrand == 0 else start
+            )
+
+
+def _positive_sums(task: Task) -> list[Expr]:
+    """Coupling factors that are sums of terms like those of the exponent."""
+    return [
+        base
+        for base in coupling(task)
+        if base.is_Add
+        and task.inside.facts.is_nonnegative(base)
+        and all(
+            part is S.One or part in task.shape.exponent or _is_linear_beside_square(part, task)
+            for part in task.collected(base)
+        )
+    ]
+
+
+def _is_linear_beside_square(part: Expr, task: Task) -> bool:
+    return all(
+        degree(f, f) == 1 and f.is_Symbol and f**2 in task.shape.exponent for f in sp.Mul.make_args(part)
+    )
+
+
+def power_as_laplace_transform(task: Task) -> Iterator[Move]:
+    """S^(-p) = ∫ t^(p-1) exp(-tS) dt/Γ(p) over t > 0."""
+    for base in _positive_sums(task):
+        p = -task.shape.powers.get(base, S.One)
+        if task.facts.is_nonnegative(p):
+            t = task.fresh("t")
+            kernel = over(times(power(t, p - 1), exponential(times(S.NegativeOne, t, base))), gamma(p))
+            yield _exchanged(task, times(task.shape.without(base), kernel), Limit(t, S.Zero, S.Infinity))
+
+
+def logarithm_of_sum(task: Task) -> Iterator[Move]:
+    if any(isinstance(part, sp.log) and part.args[0].is_Add for part in coupling(task)):
+        yield from logarithm(task)
+
+
+def along_the_mean(task: Task) -> Iterator[Move]:
+    """E g(X) = E g(X - m) + ∫ m E g'(X - m + tm) dt over 0 < t < 1, for a normal X with mean m."""
+    angles = [
+        base for base in coupling(task) if isinstance(base, sp.atan) and task.shape.powers.get(base) == 1
+    ]
+    exponent = task.shape.exponent
+    for x, low, high in task.limits if angles else ():
+        alone = [part for part in exponent if depends(part, [x])]
+        others = [base for base in task.shape.powers if depends(base, [x])]
+        if set(alone) == {x, x**2} and others == angles and (low, high) == (-sp.oo, sp.oo):
+            t, mean = task.fresh("t"), task.outside(over(-exponent[x], 2 * exponent[x**2]))
+            moved = substituted(task.shape.without(*angles), {x: plus(x, times(1 - t, mean))})
+            start = task.of(times(substituted(moved, {t: S.Zero}), angles[0]))
+            slope = times(mean, moved, derivative(angles[0], x))
+            yield _exchanged(task, slope, Limit(t, S.Zero, S.One), start=start)
+
+
+_BY_SCALING = Rule("writing a factor as an integral", by_scaling, Role.SPECULATIVE)
+ONE_VARIABLE = (SEPARATION, Rule("integration by parts", by_parts, Role.SPECULATIVE), _BY_SCALING)
+OF_SUMS = (_BY_SCALING,)
+SEVERAL_VARIABLES = (
+    Rule("writing the power as a Laplace transform", power_as_laplace_transform, Role.REDUCING),
+    Rule("differentiating a power in its exponent", logarithm_of_sum, Role.CLOSING),
+    Rule("differentiating in the mean", along_the_mean, Role.SPECULATIVE),
+)

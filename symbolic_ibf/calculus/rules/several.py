@@ -1,0 +1,321 @@
+"""Changes of several variables that undo what couples them."""
+
+from collections.abc import Iterator
+from itertools import combinations, pairwise, permutations
+
+import sympy as sp
+from sympy import Expr, S, Symbol
+
+from symbolic_ibf.calculus.algebra.trees import (
+    call,
+    depends,
+    minus,
+    over,
+    parts_of,
+    plus,
+    power,
+    symbols_of,
+    times,
+)
+from symbolic_ibf.calculus.hypergeometric import gamma
+from symbolic_ibf.calculus.rules.structure import coupling, is_symmetric
+from symbolic_ibf.calculus.rules.substitutions import change
+from symbolic_ibf.calculus.shape import coefficients, degree
+from symbolic_ibf.calculus.task import Move, Role, Rule, Task, becomes, exponential
+from symbolic_ibf.core.symbols import Limit
+
+_LINE = (S.NegativeInfinity, S.Infinity)
+_HALF_LINE = (S.Zero, S.Infinity)
+
+
+def _coupled(task: Task) -> list[Limit]:
+    held = {x for part in coupling(task) for x in symbols_of(part)}
+    return [limit for limit in task.limits if limit.variable in held]
+
+
+def _coupled_sums(task: Task) -> list[Expr]:
+    sums = [s for part in coupling(task) for s in parts_of(part, sp.Add)]
+    return [s for s in dict.fromkeys(sums) if len(symbols_of(s).intersection(task.variables)) > 1]
+
+
+def _is_box(task: Task) -> bool:
+    return not any(depends(end, task.variables) for limit in task.limits for end in limit[1:])
+
+
+def _all_symmetric(task: Task, limits: list[Limit]) -> bool:
+    return len(limits) > 1 and all(is_symmetric(task, a, b) for a, b in pairwise(limits))
+
+
+def _replaced(task: Task, old: dict[Symbol, Expr], jacobian: Expr, *new: Limit) -> Task:
+    return task.changed(old, jacobian, *new, *(limit for limit in task.limits if limit.variable not in old))
+
+
+def _fresh(task: Task, *names: str) -> list[Symbol]:
+    found: list[Symbol] = []
+    for name in names:
+        found.append(task.fresh(name, besides=found))
+    return found
+
+
+def by_the_extreme(task: Task) -> Iterator[Move]:
+    """Of k exchangeable variables, each is the least, or the greatest, equally often."""
+    for extreme in (e for part in coupling(task) for e in parts_of(part, (sp.Min, sp.Max))):
+        limits = [limit for limit in task.limits if depends(extreme, [limit.variable])]
+        if _all_symmetric(task, limits):
+            x, low, high = chosen = limits[0]
+            side = (x, high) if isinstance(extreme, sp.Min) else (low, x)
+            others = [Limit(limit.variable, *side) for limit in limits[1:]]
+            rest = [limit for limit in task.limits if limit not in limits]
+            yield becomes(task.over(times(sp.Integer(len(limits)), task.integrand), *others, chosen, *rest))
+            return
+
+
+def free_the_limits(task: Task) -> Iterator[Move]:
+    """A variable that starts or ends at another, as its distance from that one or its ratio to it."""
+    for x, low, high in _coupled(task):
+        (u,) = _fresh(task, "d")
+        if any(depends(end, [x]) for limit in task.limits for end in limit[1:]):
+            continue
+        by_ratio = any(f.args[0] == x for part in coupling(task) for f in parts_of(part, sp.log))
+        if high is S.Infinity and low in task.variables:
+            ratio = by_ratio and task.inside.facts.is_positive(low)
+            old, jacobian = (low * exponential(u),) * 2 if ratio else (low + u, S.One)
+            yield becomes(_replaced(task, {x: old}, jacobian, Limit(u, *_HALF_LINE)), (x, old))
+        elif high in task.variables and low is S.NegativeInfinity:
+            yield becomes(_replaced(task, {x: high - u}, S.One, Limit(u, *_HALF_LINE)), (x, high - u))
+        elif high in task.variables and not depends(low, task.variables):
+            old = low + (high - low) * u
+            yield becomes(_replaced(task, {x: old}, high - low, Limit(u, S.Zero, S.One)), (x, old))
+
+
+def _inverse(part: Expr, x: Symbol, u: Symbol, task: Task) -> Expr | None:
+    """x in terms of u = part, if that is a power, the logarithm or an exponential of x."""
+    if (p := degree(part, x)) is not None:
+        return power(u, 1 / p) if task.inside.facts.is_positive(x) else None
+    if isinstance(part, sp.log) and (line := coefficients(part.args[0], x, task.inside, most=1)):
+        return over(minus(exponential(u), line[0]), line[1])
+    if isinstance(part, sp.exp) and (line := coefficients(part.args[0], x, task.inside, most=1)):
+        return over(minus(call(sp.log, u), line[0]), line[1])
+    return None
+
+
+def to_the_summands(task: Task) -> Iterator[Move]:
+    """Where the coupling is through h(x₁) + h(x₂) + ..., take each h(xᵢ) as a variable, starting from 0."""
+    if not _is_box(task):
+        return
+    sums = [task.collected(s) for s in _coupled_sums(task)]
+    for limit in _coupled(task):
+        x, low, high = limit
+        parts = {part for terms in sums for part in terms if depends(part, [x])}
+        if len(parts) != 1 or len(symbols_of(part := parts.pop()).intersection(task.variables)) > 1:
+            continue
+        u = task.fresh("y")
+        if part == x:
+            if (low, high) in (_LINE, _HALF_LINE) or not (low is _LINE[0] or high is _LINE[1]):
+                continue
+            new, old = (x - low, u + low) if high is S.Infinity else (high - x, high - u)
+        else:
+            new, old = part, _inverse(part, x, u, task)
+        alone = Task(S.One, [limit], task.outside)
+        for move in change(alone, u, new, old) if old is not None else ():
+            (single,) = move.parts
+            yield becomes(_replaced(task, {x: old}, single.integrand, *single.limits), *move.substitutions)
+
+
+def radial(task: Task) -> Iterator[Move]:
+    """Variables on the whole line that occur only through a sum of squares q give q^(d/2-1) dq."""
+    lines = [limit.variable for limit in _coupled(task) if limit[1:] == _LINE]
+    for quadratic in _coupled_sums(task) if _is_box(task) else ():
+        terms = task.collected(quadratic)
+        squares = {x: terms[x**2] for x in lines if x**2 in terms}
+        if any(depends(part, squares) and part.as_base_exp()[0] not in squares for part in terms):
+            continue
+        centres = {x: task.outside(over(-terms.get(x, S.Zero), 2 * c)) for x, c in squares.items()}
+        even = [x for x in squares if _is_even(task, x, centres[x])]
+        weights = [task.outside(over(squares[x], squares[even[0]])) for x in even]
+        if len(even) < 2 or not all(map(task.facts.is_positive, weights)):
+            continue
+        (q,), half = _fresh(task, "q"), sp.Rational(len(even), 2)
+        shares = [
+            times(w, power(minus(x, centres[x]), sp.Integer(2))) for w, x in zip(weights, even, strict=True)
+        ]
+        first = plus(centres[even[0]], power(minus(q, plus(*shares[1:])), S.Half))
+        probe = task.changed(
+            {even[0]: first},
+            S.One,
+            Limit(q, plus(*shares[1:]), S.Infinity),
+            *(lim for lim in task.limits if lim.variable != even[0]),
+        )
+        if not depends(probe.shape.without(), even):
+            jacobian = over(
+                times(sp.pi**half, power(q, half - 1)), gamma(half), power(times(*weights), S.Half)
+            )
+            rest = [limit for limit in task.limits if limit.variable not in even]
+            reduced = task.over(times(probe.shape.without(), jacobian), Limit(q, *_HALF_LINE), *rest)
+            yield becomes(reduced, (q, task.inside(plus(*shares))))
+
+
+def _is_even(task: Task, x: Symbol, centre: Expr) -> bool:
+    return task.changed({x: minus(2 * centre, x)}, S.One, *task.limits).shape.agrees(task.shape, task.inside)
+
+
+def helmert(task: Task) -> Iterator[Move]:
+    """Exchangeable variables on the whole line, as their mean and Helmert's contrasts."""
+    limits = _coupled(task)
+    if any(limit[1:] != _LINE for limit in limits) or parts_of(sp.Tuple(*coupling(task)), (sp.Min, sp.Max)):
+        return
+    k, xs = len(limits), [limit.variable for limit in limits]
+    if not any(
+        not part.is_Pow or part.exp != 2
+        for s in _coupled_sums(task)
+        for part in task.collected(s)
+        if part != 1
+    ):
+        return
+    if not _all_symmetric(task, limits):
+        return
+    mean, *contrasts = _fresh(task, "m", *(["d"] if k == 2 else [f"d{j}" for j in range(1, k)]))
+    old = {
+        x: sp.Add(
+            mean, *(d / (j + 1) if i < j else -j * d / (j + 1) for j, d in enumerate(contrasts, 1) if i <= j)
+        )
+        for i, x in enumerate(xs)
+    }
+    meanings = [(d, sp.Add(*xs[:j]) / j - xs[j]) for j, d in enumerate(contrasts, 1)]
+    changed = _replaced(task, old, S.One, *(Limit(y, *_LINE) for y in (mean, *contrasts)))
+    yield becomes(changed, (mean, sp.Add(*xs) / k), *meanings)
+
+
+def fold(task: Task) -> Iterator[Move]:
+    """A variable on the whole line whose absolute value is coupled to others, if the integrand is even in it."""
+    sizes = [a.args[0] for part in coupling(task) for a in parts_of(part, sp.Abs)]
+    for limit in task.limits:
+        x = limit.variable
+        if x in sizes and limit[1:] == _LINE and _is_box(task) and _is_even(task, x, S.Zero):
+            yield becomes(_replaced(task, {x: x}, sp.Integer(2), Limit(x, *_HALF_LINE)))
+
+
+def _fewer_couplings(changed: Task, task: Task) -> bool:
+    """Whether the factors outside the exponential hold fewer variables together than they did."""
+
+    def held(t: Task) -> int:
+        outside = [part for part in coupling(t) if part not in t.shape.exponent or part.has(sp.Add)]
+        return len({x for part in outside for x in symbols_of(part)}.intersection(t.variables))
+
+    return held(changed) < held(task)
+
+
+def to_ratios(task: Task) -> Iterator[Move]:
+    """Where the coupling is homogeneous, measure the other variables in units of a positive one."""
+    limits = _coupled(task)
+    if not _is_box(task) or any(limit[1:] not in (_LINE, _HALF_LINE) for limit in limits):
+        return
+    for unit in [limit.variable for limit in limits if limit[1:] == _HALF_LINE][:1]:
+        others = [limit for limit in limits if limit.variable != unit]
+        ratios = _fresh(task, *(["r"] if len(others) == 1 else [f"r{j + 1}" for j in range(len(others))]))
+        old = {limit.variable: r * unit for limit, r in zip(others, ratios, strict=True)}
+        new = [Limit(r, *limit[1:]) for limit, r in zip(others, ratios, strict=True)]
+        kept = [limit for limit in task.limits if limit.variable not in old]
+        changed = task.changed(old, unit ** len(old), *kept, *new)
+        if _fewer_couplings(changed, task):
+            yield becomes(changed, *((r, x / unit) for x, r in zip(old, ratios, strict=True)))
+
+
+def to_sum_and_share(task: Task) -> Iterator[Move]:
+    """Two positive variables that occur in a sum, as that sum and the first one's share of it."""
+    halves = [limit.variable for limit in _coupled(task) if limit[1:] == _HALF_LINE] if _is_box(task) else []
+    for terms in map(task.collected, _coupled_sums(task)):
+        for x, y in combinations([x for x in halves if x in terms], 2):
+            weight = task.outside(over(terms[y], terms[x]))
+            if task.facts.is_positive(weight):
+                s, w = _fresh(task, "s", "w")
+                old = {x: s * w, y: s * (1 - w) / weight}
+                changed = _replaced(task, old, s / weight, Limit(w, S.Zero, S.One), Limit(s, *_HALF_LINE))
+                if _fewer_couplings(changed, task):
+                    yield becomes(changed, (s, x + weight * y), (w, x / s))
+                return
+
+
+def to_a_linear_form(task: Task) -> Iterator[Move]:
+    """A linear form that couples variables replaces one of them that runs over the whole line."""
+    lines = [limit.variable for limit in task.limits if limit[1:] == _LINE] if _is_box(task) else []
+    for form in _coupled_sums(task):
+        terms = task.collected(form)
+        x = next((x for x in lines if x in terms), None)
+        if x is not None and all(part is S.One or part in task.variables for part in terms):
+            (u,) = _fresh(task, "u")
+            rest = plus(*(times(c, part) for part, c in terms.items() if part not in (x, S.One)))
+            changed = _replaced(task, {x: minus(u, over(rest, terms[x]))}, S.One, Limit(u, *_LINE))
+            if len(_coupled_sums(changed)) < len(_coupled_sums(task)):
+                yield becomes(changed, (u, task.inside.argument(plus(x, over(rest, terms[x])))))
+                return
+
+
+def to_pivots(task: Task) -> Iterator[Move]:
+    """A location and a scale, as the two standardised observations (a - μ)/σ and (b - μ)/σ.
+
+    The Jacobian is σ³/|b - a|, and the range is half of the plane; if the integrand is symmetric, either half.
+    """
+    for location, scale in permutations(task.limits, 2) if len(task.limits) == 2 else ():
+        if (location[1:], scale[1:]) != (_LINE, _HALF_LINE):
+            continue
+        points = _observations(task, location.variable)
+        for exponent in (S.One, sp.Integer(2), S.NegativeOne, sp.Integer(-2)) if len(points) == 2 else ():
+            (u, v), (a, b) = _fresh(task, "u", "v"), points
+            gap = sp.Dummy("gap", real=True)
+            sd = over(gap, minus(v, u))
+            old = {location.variable: minus(a, times(sd, u)), scale.variable: power(sd, exponent)}
+            jacobian = over(times(abs(exponent), power(sd, exponent + 2)), gap)
+            atom = next((f for f in sp.Add.make_args(b) if not depends(a, symbols_of(f))), None)
+            if atom is None or atom.as_coeff_Mul()[1].is_Mul:
+                break
+            number, atom = atom.as_coeff_Mul()
+            ordered = Task(
+                S.One,
+                [Limit(v, u, S.Infinity), Limit(u, *_LINE)],
+                task.outside.under(task.facts.given(gap > 0)),
+            )
+            old[atom] = over(minus(plus(a, gap), b - number * atom), number)
+            half = ordered.of(task.changed(old, jacobian, *ordered.limits).written)
+            if coupling(half) or any(
+                depends(part, [gap]) for part in (*half.shape.powers, *half.shape.exponent.values())
+            ):
+                continue
+            plane = task.over(_at_gap(half, gap, minus(b, a)), Limit(u, *_LINE), Limit(v, *_LINE))
+            if is_symmetric(plane, *plane.limits):
+                yield becomes(
+                    plane,
+                    (u, (a - location.variable) / scale.variable ** (1 / exponent)),
+                    (v, (b - location.variable) / scale.variable ** (1 / exponent)),
+                )
+
+
+def _at_gap(half: Task, gap: Symbol, difference: Expr) -> Expr:
+    return times(S.Half, half.shape.without().xreplace({gap: call(sp.Abs, difference)}))
+
+
+def _observations(task: Task, location: Symbol) -> list[Expr]:
+    """The points a at which some sum in the integrand is a multiple of a - μ."""
+    points = []
+    for part in parts_of(task.integrand, (sp.Add, sp.exp)):
+        inner = part.args[0] if isinstance(part, sp.exp) else part
+        line = coefficients(inner, location, task.inside, most=1) if depends(inner, [location]) else None
+        if line and line[1] is not S.Zero:
+            points.append(task.inside(over(-line[0], line[1])))
+    return [point for point in dict.fromkeys(points) if not depends(point, task.variables)]
+
+
+CHANGES = (
+    Rule("symmetry in the observations", by_the_extreme),
+    Rule("a change of variable", free_the_limits),
+    Rule("passing to a sum of squares", radial),
+    Rule("passing to the mean and the differences", helmert),
+    Rule("symmetry", fold),
+    Rule("a change of variable", to_the_summands),
+)
+SEPARATING = (
+    Rule("passing to a sum and a share", to_sum_and_share),
+    Rule("passing to ratios", to_ratios, Role.REDUCING),
+    Rule("a linear change of variables", to_a_linear_form, Role.REDUCING),
+)
+PIVOTS = (Rule("standardising both observations", to_pivots, Role.CLOSING),)

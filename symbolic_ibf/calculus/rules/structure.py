@@ -1,0 +1,192 @@
+"""Rules that hold whatever the integrand is: ranges, linearity, iteration and divergence."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+from sympy import Expr, S
+
+from symbolic_ibf.calculus.algebra.normal import facts_inside
+from symbolic_ibf.calculus.algebra.trees import (
+    depends,
+    minus,
+    parts_of,
+    plus,
+    power,
+    substituted,
+    symbols_of,
+    times,
+    total,
+)
+from symbolic_ibf.calculus.algebra.zero import pieces_of
+from symbolic_ibf.calculus.tails import Divergence, divergence
+from symbolic_ibf.calculus.task import Move, Role, Rule, Task, cases, result
+from symbolic_ibf.core.inequalities import relation
+from symbolic_ibf.core.signs import NEGATIVE, POSITIVE
+from symbolic_ibf.core.symbols import Limit
+
+_INFINITIES = (S.Infinity, S.NegativeInfinity)
+_MOST_PARTS = 40
+
+
+def settle_limits(task: Task) -> Iterator[Move]:
+    """Take cases until each limit is one formula and lies below the other."""
+    for x, low, high in task.limits:
+        if depends(low, task.variables) or depends(high, task.variables):
+            continue
+        for kink in parts_of(sp.Tuple(low, high), (sp.Min, sp.Max, sp.Piecewise)):
+            yield cases(task, next(sp.ordered(parts_of(pieces_of(kink)[0][1], sp.Rel))))
+        if low is S.NegativeInfinity or high is S.Infinity:
+            if low == high:
+                yield result(S.Zero)
+            continue
+        past = high + 1 if x.is_integer else high
+        signs = task.outside.signs(minus(past, low))
+        if not signs & (NEGATIVE | POSITIVE):
+            yield result(S.Zero)
+        elif not signs & POSITIVE:
+            turned = Limit(x, past, low - 1) if x.is_integer else Limit(x, high, low)
+            limits = [turned if limit.variable == x else limit for limit in task.limits]
+            yield Move(lambda value: -value, [task.over(task.written, *limits)], name="exchanging the limits")
+        elif signs & NEGATIVE:
+            yield cases(task, relation(low, "<=", past))
+
+
+def constant(task: Task) -> Iterator[Move]:
+    """0, an infinity and nan are their own integrals."""
+    if task.integrand is S.Zero or (
+        not task.product.is_finite and not depends(task.integrand, task.variables)
+    ):
+        yield result(task.integrand)
+
+
+def linearity(task: Task) -> Iterator[Move]:
+    """∫ w·(a + b) = ∫ w·a + ∫ w·b, unless the parts are infinite in ways that might cancel."""
+    powers = task.shape.powers
+    sums = [base for base, e in powers.items() if base.is_Add and e.is_Integer and e.p > 0]
+    terms = task.collected(times(*(power(base, powers[base]) for base in sums))) if sums else {}
+    if 1 < len(terms) <= _MOST_PARTS:
+        yield weighted_sum(task, task.shape.without(*sums), terms)
+
+
+def weighted_sum(task: Task, shared: Expr, terms: dict[Expr, Expr]) -> Move:
+    """The move from ∫ shared·Σ coefficient·part to the sum of the integrals."""
+
+    def combine(*values: Expr) -> Expr | None:
+        weighted = [task.outside(times(c, value)) for c, value in zip(terms.values(), values, strict=True)]
+        infinite = [value for value in weighted if value.has(*_INFINITIES, S.NaN) and _may_be_infinite(value)]
+        if not infinite:
+            return plus(*weighted)
+        signs = {end for value in infinite for end in _ends(value)}
+        unsolved = any(value.has(sp.Integral, sp.Sum) for value in weighted)
+        return None if unsolved or len(signs) > 1 or not signs <= set(_INFINITIES) else plus(*weighted)
+
+    parts = [task.of(times(shared, part)) for part in terms]
+    shown = plus(*(task.outside(times(c, part.expr)) for c, part in zip(terms.values(), parts, strict=True)))
+    return Move(combine, parts, shown=shown)
+
+
+def _ends(value: Expr) -> list[Expr]:
+    """The infinite or undefined cases of a value, each with its factors; a factor hides the sign."""
+    if value in (*_INFINITIES, S.NaN):
+        return [value]
+    if isinstance(value, sp.Piecewise):
+        return [end for piece in value.args for end in _ends(piece.expr)]
+    if value.is_Add:
+        return [end for term in value.args for end in _ends(term)]
+    return [S.NaN for part in value.args if _ends(part)] if value.is_Mul or value.is_Pow else []
+
+
+def _may_be_infinite(value: Expr) -> bool:
+    return bool(_ends(value))
+
+
+def coupling(task: Task) -> list[Expr]:
+    """The factors that hold several variables at once, but for the cross terms of a quadratic form."""
+    parts = [*task.shape.powers, *(p for p in task.shape.exponent if not _is_cross_term(p))]
+    terms = [
+        term
+        for part in parts
+        for term in (
+            part.args
+            if part.is_Add and task.shape.powers.get(part, S.Half).is_Integer and task.shape.powers[part] > 0
+            else [part]
+        )
+    ]
+    atoms = [
+        f for term in terms for f in (sp.Mul.make_args(term) if term not in task.shape.exponent else [term])
+    ]
+    return [atom for atom in atoms if len(symbols_of(atom).intersection(task.variables)) > 1]
+
+
+def _is_cross_term(part: Expr) -> bool:
+    return bool(part.is_Mul and len(part.args) == 2 and all(f.is_Symbol for f in part.args))
+
+
+def linearity_of_coupled(task: Task) -> Iterator[Move]:
+    if coupling(task):
+        yield from linearity(task)
+
+
+def is_symmetric(task: Task, first: Limit, second: Limit) -> bool:
+    if first[1:] != second[1:] or any(
+        depends(sp.Tuple(*limit[1:]), [first[0], second[0]]) for limit in task.limits
+    ):
+        return False
+    swapped = task.of(substituted(task.integrand, {first[0]: second[0], second[0]: first[0]}))
+    return swapped.shape.agrees(task.shape, task.inside)
+
+
+def iteration(task: Task) -> Iterator[Move]:
+    """Fubini: one variable at a time, each in turn as the first."""
+    tried: list[Limit] = []
+    for limit in task.limits:
+        rest = [other for other in task.limits if other != limit]
+        if any(depends(end, [limit.variable]) for other in rest for end in other[1:]):
+            continue
+        if not any(is_symmetric(task, limit, earlier) for earlier in tried):
+            tried.append(limit)
+            around = task.outside.under(facts_inside(task.facts, rest))
+            yield inner_first(task, Task(task.integrand, [limit], around, task.inside), rest)
+
+
+def inner_first(task: Task, inner: Task, rest: list[Limit]) -> Move:
+    """The move that solves `inner`, then integrates its value over the rest."""
+    outer = [limit.variable for limit in rest]
+    given = set(parts_of(task.integrand, (sp.Integral, sp.Sum)))
+
+    def combine(value: Expr) -> Task | None:
+        left = [part for part in parts_of(value, (sp.Integral, sp.Sum)) if depends(part, outer)]
+        if len(left) > len(given) or any(x in part.bound_symbols for part in left for x in inner.variables):
+            return None
+        return Task(value, rest, task.outside, inner.outside)
+
+    return Move(combine, [inner], shown=total(inner.expr, rest))
+
+
+def diverges(task: Task) -> Iterator[Move]:
+    """Compare the integrand with t⁻¹(log t)⁻¹ at each end."""
+    ends = [divergence(task, upper=upper) for upper in (False, True)]
+    found = [end for end in ends if isinstance(end, Divergence)]
+    for end in found:
+        if end.question is not None and (len(found) == 1 or found[0].sign != found[1].sign):
+            yield cases(task, end.question)
+    certain = [end for end in found if end.question is None]
+    one_signed = task.inside.facts.signs(task.integrand) & (NEGATIVE | POSITIVE) != NEGATIVE | POSITIVE
+    if certain and (one_signed or (None not in ends and not has_inner_pole(task))):
+        yield result(plus(*(end.sign * S.Infinity for end in certain)))
+    elif found and not certain:
+        yield cases(task, found[0].question)
+
+
+def has_inner_pole(task: Task) -> bool:
+    return any(
+        task.inside.facts.signs(base) != POSITIVE and not task.facts.is_nonnegative(exponent)
+        for base, exponent in task.shape.powers.items()
+    )
+
+
+RANGES = (Rule("taking cases", settle_limits), Rule("integrating a constant", constant))
+LINEARITY = (Rule("linearity", linearity, Role.REDUCING),)
+LINEARITY_OF_COUPLED = (Rule("linearity", linearity_of_coupled, Role.REDUCING),)
+ITERATION = (Rule("taking one variable at a time", iteration, Role.REDUCING),)
+DIVERGENCE = (Rule("the behaviour at the ends of the range", diverges),)

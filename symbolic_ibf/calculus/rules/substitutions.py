@@ -1,0 +1,249 @@
+"""Changes of one variable."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+from sympy import Expr, S
+
+from symbolic_ibf.calculus.algebra.trees import (
+    call,
+    depends,
+    derivative,
+    minus,
+    over,
+    parts_of,
+    power,
+    substituted,
+    times,
+)
+from symbolic_ibf.calculus.rules.gaussian import normal_part
+from symbolic_ibf.calculus.rules.pieces import folded
+from symbolic_ibf.calculus.shape import binomial, coefficients, degree
+from symbolic_ibf.calculus.task import Move, Role, Rule, Task, becomes, exponential
+from symbolic_ibf.core.functions import Phi
+from symbolic_ibf.core.signs import NONZERO, POSITIVE
+from symbolic_ibf.core.symbols import Limit
+
+
+def change(
+    task: Task, u: sp.Symbol, new: Expr, old: Expr, *, ends: tuple[Expr, Expr] | None = None
+) -> Iterator[Move]:
+    """The move to u = new(x), where x = old(u), if that is known to be monotone."""
+    x, low, high = task.limits[0]
+    direction = task.inside.signs(derivative(new, x)) & NONZERO
+    if direction == NONZERO or not direction:
+        return
+    first, last = ends or (task.at(low, new), task.at(high, new))
+    limit = Limit(u, first, last) if direction == POSITIVE else Limit(u, last, first)
+    if S.NaN not in limit:
+        jacobian = times(S.One if direction == POSITIVE else S.NegativeOne, derivative(old, u))
+        yield becomes(task.changed({x: old}, jacobian, limit), (u, task.inside.argument(new)))
+
+
+def _inner_parts(task: Task) -> list[Expr]:
+    """The factors other than a plain power of x, and the terms of the exponent."""
+    x = task.variables[0]
+    return [
+        part
+        for part in (*task.shape.powers, *task.shape.exponent)
+        if part != x or part in task.shape.exponent
+    ]
+
+
+def _lines(task: Task) -> list[tuple[Expr, Expr, Expr]]:
+    """(a + b·x, a, b) for each line that occurs as a base, or under a logarithm, other than x itself."""
+    x = task.variables[0]
+    logged = [f.args[0] for part in _inner_parts(task) for f in parts_of(part, sp.log)]
+    rooted = [p.base for part in task.shape.exponent for p in parts_of(part, sp.Pow)]
+    bases = [base for base, e in task.shape.powers.items() if not (e.is_Integer and e.p > 0)]
+    found = []
+    for base in dict.fromkeys([*logged, *rooted, *bases]):
+        line = (
+            coefficients(base, x, task.inside, most=1)
+            if (base.is_Add or base == -x) and depends(base, [x])
+            else None
+        )
+        if line:
+            found.append((base, *line))
+    return found
+
+
+def to_the_line(task: Task) -> Iterator[Move]:
+    """u = a + bx, if that is the only base that is not a polynomial factor."""
+    x, lines = task.variables[0], _lines(task)
+    plain = task.shape.powers.get(x, S.One)
+    if len(lines) == 1 and plain.is_Integer and plain.p > 0 and not task.integrand.has(call(sp.log, x)):
+        line, a, b = lines[0]
+        u = task.fresh("u")
+        yield from change(task, u, line, over(minus(u, a), b))
+
+
+def to_standard_range(task: Task) -> Iterator[Move]:
+    """Move and stretch the range to (0, 1) or to (0, ∞)."""
+    x, low, high = task.limits[0]
+    u = task.fresh("u")
+    if task.is_whole_line or task.is_half_line or (low, high) == (0, 1):
+        return
+    if low is S.NegativeInfinity:
+        yield from change(task, u, minus(high, x), minus(high, u))
+    elif high is S.Infinity:
+        if (
+            x in task.shape.powers
+            and task.facts.is_positive(low)
+            and not task.shape.exponent
+            or task.integrand.has(sp.log)
+        ):
+            yield from change(task, u, over(low, x), over(low, u)) if task.facts.is_positive(low) else ()
+        yield from change(task, u, minus(x, low), u + low)
+    else:
+        width = minus(high, low)
+        yield becomes(
+            task.changed({x: low + width * u}, width, Limit(u, S.Zero, S.One)), (u, (x - low) / (high - low))
+        )
+
+
+def to_the_centre(task: Task) -> Iterator[Move]:
+    """Fold the line at the centre of a quadratic, if the integrand is even or odd there."""
+    x = task.variables[0]
+    if not task.is_whole_line:
+        return
+    sums = [s for part in task.shape.powers for s in parts_of(part, sp.Add) if depends(s, [x])]
+    quadratics = [q for s in sums if (q := coefficients(s, x, task.inside, most=2)) and q[2] is not S.Zero]
+    law = normal_part(task)
+    centre = (
+        law.mean
+        if law
+        else task.outside(over(-quadratics[0][1], 2 * quadratics[0][2]))
+        if quadratics
+        else S.Zero
+    )
+    if not any(depends(f, [x]) for part in _inner_parts(task) for f in parts_of(part, sp.exp)):
+        yield from folded(task, task.integrand, centre)
+
+
+def _common_step(steps: list[Expr], task: Task) -> Expr | None:
+    """The largest step of which all are whole multiples, with the sign that most of them have."""
+    ratios = [task.outside(over(step, steps[0])) for step in steps]
+    if not steps or not all(ratio.is_Rational for ratio in ratios):
+        return None
+    return task.outside(times(steps[0], sp.gcd_list(ratios) if len(ratios) > 1 else S.One))
+
+
+def _powers_of(expr: Expr, x: sp.Symbol) -> list[Expr]:
+    if (p := degree(expr, x)) is not None and expr is not S.One:
+        return [p]
+    if isinstance(expr, sp.log) and expr.args[0] == x:
+        return []
+    return [p for argument in expr.args if depends(argument, [x]) for p in _powers_of(argument, x)]
+
+
+def to_a_power(task: Task) -> Iterator[Move]:
+    """u = x^p, if x occurs through x^p alone."""
+    x = task.variables[0]
+    step = _common_step([p for part in _inner_parts(task) for p in _powers_of(part, x)], task)
+    if step is not None and step != 1 and task.inside.facts.is_positive(x):
+        u = task.fresh("u")
+        yield from change(task, u, power(x, step), power(u, task.outside(1 / step)))
+
+
+def to_a_logarithm(task: Task) -> Iterator[Move]:
+    """u = ±log x, if that occurs in the exponent, under another function or to an awkward power."""
+    x = task.variables[0]
+    logarithm = call(sp.log, x)
+    exponent = task.shape.powers.get(logarithm, S.One)
+    inside = any(part != logarithm and part.has(logarithm) for part in task.shape.powers)
+    if (
+        inside
+        or any(part.has(logarithm) for part in task.shape.exponent)
+        or not (exponent.is_Integer and exponent.p > 0)
+    ):
+        u = task.fresh("y")
+        sign = S.NegativeOne if task.inside.facts.is_negative(logarithm) else S.One
+        yield from change(task, u, sign * logarithm, exponential(sign * u))
+
+
+def _rates(task: Task) -> list[Expr] | None:
+    """The c of each exp(cx) and b^(cx) inside another function or a sum."""
+    x, rates = task.variables[0], []
+    for part in _inner_parts(task):
+        for growth in parts_of(part, (sp.exp, sp.Pow)):
+            base, exponent = (S.Exp1, growth.args[0]) if isinstance(growth, sp.exp) else growth.args
+            if depends(exponent, [x]):
+                line = coefficients(times(exponent, call(sp.log, base)), x, task.inside, most=1)
+                if line is None:
+                    return None
+                rates.append(line[1])
+    return rates
+
+
+def to_an_exponential(task: Task) -> Iterator[Move]:
+    """u = exp(cx), if x occurs through such exponentials."""
+    x, rates = task.variables[0], _rates(task)
+    rate = _common_step(rates, task) if rates and task.shape.exponent.keys().isdisjoint([x**2]) else None
+    if rate is None:
+        return
+    if task.facts.signs(rate) & NONZERO == NONZERO:
+        yield task.by_sign(rate)
+        return
+    u = task.fresh("u")
+    yield from change(task, u, exponential(times(rate, x)), over(call(sp.log, u), rate))
+
+
+def to_a_fraction(task: Task) -> Iterator[Move]:
+    """u = bx/(a + bx) over x > 0, if the exponent has a pole at -a/b."""
+    x = task.variables[0]
+    poles = [
+        p.base
+        for part in task.shape.exponent
+        for p in parts_of(part, sp.Pow)
+        if p.base.is_Add and p.exp == -1
+    ]
+    line = binomial(poles[0], x, task.inside) if poles and task.is_half_line else None
+    if line and line[2] == 1 and all(map(task.facts.is_positive, line[:2])):
+        a, b, u = *line[:2], task.fresh("w")
+        yield from change(
+            task, u, over(times(b, x), poles[0]), over(times(a, u), b, 1 - u), ends=(S.Zero, S.One)
+        )
+
+
+def to_a_distribution_function(task: Task) -> Iterator[Move]:
+    """u = F(x), if the integrand is a function of F(x) times its derivative."""
+    x, low, high = task.limits[0]
+    functions = [f for part in _inner_parts(task) for f in parts_of(part, (Phi, sp.atan)) if depends(f, [x])]
+    if len(set(functions)) == 1:
+        u = task.fresh("u")
+        rest = task.of(substituted(over(task.integrand, derivative(functions[0], x)), {functions[0]: u}))
+        limit = Limit(u, task.at(low, functions[0]), task.at(high, functions[0]))
+        if not rest.shape.powers and not rest.shape.exponent and S.NaN not in limit:
+            yield becomes(task.over(rest.shape.constant, limit), (u, functions[0]))
+
+
+def standardise(task: Task) -> Iterator[Move]:
+    """Measure x in the units of its own law, if a parameter then drops out."""
+    x, low, high = task.limits[0]
+    law, u = normal_part(task), task.fresh("z")
+    if law and task.is_whole_line and task.facts.is_positive(law.precision):
+        new, old = law.standardised(x), law.mean + law.sd * u
+    elif task.is_half_line and task.facts.is_negative(rate := task.shape.exponent.get(x, S.Zero)):
+        new, old = -rate * x, -u / rate
+    else:
+        return
+    for move in change(task, u, new, old, ends=(low, high)):
+        if move.parts[0].parameters < task.parameters:
+            yield move
+
+
+RULES = tuple(
+    Rule("a change of variable", moves, Role.REDUCING)
+    for moves in (
+        to_a_fraction,
+        to_a_logarithm,
+        to_an_exponential,
+        to_the_line,
+        to_the_centre,
+        to_a_power,
+        to_standard_range,
+        to_a_distribution_function,
+        standardise,
+    )
+)

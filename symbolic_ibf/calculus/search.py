@@ -1,0 +1,163 @@
+"""Apply the rules in order, backtracking until a closed form or the smallest remaining integral is found."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import sympy as sp
+from sympy import Expr, S
+
+from symbolic_ibf.calculus.algebra.normal import Normaliser
+from symbolic_ibf.calculus.algebra.polynomials import TooLargeError
+from symbolic_ibf.calculus.algebra.tidy import tidy
+from symbolic_ibf.calculus.algebra.trees import (
+    NotDifferentiableError,
+    depends,
+    parts_of,
+    plus,
+    size,
+    symbols_of,
+    times,
+)
+from symbolic_ibf.calculus.rules import rules_for
+from symbolic_ibf.calculus.task import Move, Role, Rule, Task, cases, varying
+from symbolic_ibf.core.facts import Facts
+from symbolic_ibf.core.inequalities import CannotIsolateError, relation
+from symbolic_ibf.core.signs import NONNEGATIVE, POSITIVE
+from symbolic_ibf.core.steps import Outcome, Step
+from symbolic_ibf.core.symbols import Limit
+
+# Counts, not clocks, bound the search, so that its answer never depends on the machine.
+_MOST_TASKS = 500
+_MOST_DETOURS = 9
+_MOST_SPECULATIONS = 2
+_WORTH_A_STEP = 4  # how much shorter a step must make an integral that stays unsolved
+
+
+@dataclass(frozen=True)
+class _Solution:
+    value: Expr
+    dimensions: int = 0
+    """Of the largest integral left unsolved."""
+    burden: int = 0
+    """How long the unsolved integrals are to read."""
+    steps: tuple[Step, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Allowance:
+    detours: int = _MOST_DETOURS
+    speculations: int = _MOST_SPECULATIONS
+
+    def after(self, role: Role) -> "_Allowance | None":
+        left = _Allowance(
+            self.detours - (role is not Role.FINAL), self.speculations - (role is Role.SPECULATIVE)
+        )
+        return left if left.detours >= 0 and left.speculations >= 0 else None
+
+
+def integrate(integrand: Expr, limits: Iterable[Sequence[Expr]], facts: Facts) -> Outcome:
+    """The integral over the limits, innermost first. Over integer variables it is a sum.
+
+    The value is a closed form, a reduced integral, an infinity, nan where infinities of both signs meet,
+    or cases of these.
+    """
+    ranges = [Limit(*(sp.sympify(part, strict=True) for part in limit)) for limit in limits]
+    if not ranges:
+        return Outcome(tidy(integrand, facts))
+    facts = facts.without(*(limit.variable for limit in ranges))
+    solution = _Search().solve(
+        Task(sp.sympify(integrand, strict=True), ranges, Normaliser(facts)), _Allowance()
+    )
+    return Outcome(tidy(solution.value, facts), solution.steps)
+
+
+summation = integrate
+
+
+class _Search:
+    def __init__(self) -> None:
+        self._visited = 0
+        self._solved: dict[object, tuple[_Solution, int]] = {}
+
+    def solve(self, task: Task, allowance: _Allowance) -> _Solution:
+        key = task.expr, task.facts.known
+        known, speculations = self._solved.get(key, (None, 0))
+        if known is not None and (not known.dimensions or speculations >= allowance.speculations):
+            return known
+        self._visited += 1
+        unsolved = _Solution(task.expr, len(task.limits), _burden(task))
+        self._solved[key] = unsolved, _MOST_SPECULATIONS  # meeting the task again is going round in a circle
+        solution = self._best(task, unsolved, allowance)
+        self._solved[key] = solution, allowance.speculations
+        return solution
+
+    def _best(self, task: Task, best: _Solution, allowance: _Allowance) -> _Solution:
+        for rule in rules_for(task):
+            left = allowance.after(rule.role)
+            if left is None or (rule.role is not Role.FINAL and self._visited > _MOST_TASKS):
+                continue
+            try:
+                for move in rule.moves(task):
+                    found = self._follow(task, rule, move, left)
+                    if found is None:
+                        continue
+                    if rule.role is Role.FINAL or not found.dimensions:
+                        return found
+                    if (found.dimensions, found.burden + _WORTH_A_STEP) < (best.dimensions, best.burden):
+                        best = found
+            except (TooLargeError, NotDifferentiableError, CannotIsolateError):
+                continue
+        return best
+
+    def _follow(self, task: Task, rule: Rule, move: Move, allowance: _Allowance) -> _Solution | None:
+        move, conditions = _with_convergence_settled(task, move)
+        closed_only = rule.role in (Role.CLOSING, Role.SPECULATIVE)
+        solutions = []
+        for part in move.parts:
+            solutions.append(self.solve(part, allowance))
+            if closed_only and solutions[-1].dimensions:
+                return None
+        after = move.combine(*(solution.value for solution in solutions))
+        if isinstance(after, Task):
+            solutions.append(self.solve(after, allowance))
+            value, after = task.outside(plus(after.added, solutions[-1].value)), after.expr
+        elif after is None:
+            return None
+        else:
+            value = after = task.outside.gathered(after)
+        dimensions = max((solution.dimensions for solution in solutions), default=0)
+        if closed_only and dimensions:
+            return None
+        step = Step(
+            move.name or rule.name,
+            task.expr,
+            after if move.shown is None else move.shown,
+            conditions,
+            tuple(move.substitutions),
+            tuple(step for solution in solutions for step in solution.steps),
+        )
+        return _Solution(value, dimensions, sum(solution.burden for solution in solutions), (step,))
+
+
+def _with_convergence_settled(task: Task, move: Move) -> tuple[Move, tuple[sp.Basic, ...]]:
+    """The move with its conditions; or the infinite answer; or cases, if the facts do not tell which."""
+    conditions, doubtful = [], []
+    for expr in map(task.outside.argument, move.positive):
+        signs, condition = task.facts.signs(expr), relation(expr, ">", S.Zero)
+        if not signs & POSITIVE:
+            failed = () if expr.is_number else (relation(expr, "<=", S.Zero),)
+            return Move(lambda: times(S.Infinity, task.shape.constant)), failed
+        # Where a continuous quantity just reaches 0 the closed form is itself infinite, by monotone convergence.
+        continuous = not any(symbol.is_integer for symbol in symbols_of(expr))
+        if signs != POSITIVE and not (signs == NONNEGATIVE and continuous):
+            doubtful.append(condition)
+        elif not expr.is_number:
+            conditions.append(condition)
+    return (cases(task, doubtful[0]), ()) if doubtful else (move, tuple(conditions))
+
+
+def _burden(task: Task) -> int:
+    factors = varying(task.product, task.variables).expr
+    parameters = {part for part in parts_of(factors, sp.Symbol) if not depends(part, task.variables)}
+    ends = [end for limit in task.limits for end in limit[1:]]
+    return size(factors) + sum(map(size, ends)) + 2 * _WORTH_A_STEP * len(parameters)
