@@ -12,11 +12,12 @@ from symbolic_ibf.core.errors import InputError
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.inequalities import CannotIsolateError
 from symbolic_ibf.core.region import Box, Region
+from symbolic_ibf.core.steps import Form
 from symbolic_ibf.core.symbols import Limit
 from symbolic_ibf.intrinsic.checked import Total, checked_tidy
 from symbolic_ibf.models import Hypothesis, Problem
-from symbolic_ibf.models.pieces import bound_apart, shortened
-from symbolic_ibf.models.probing import at_most, interior
+from symbolic_ibf.models.pieces import bound_apart, branches, shortened
+from symbolic_ibf.models.probing import at_most, has_room, interior
 from symbolic_ibf.numeric import Quantity
 
 _MOST_ORDERS = 24
@@ -104,7 +105,15 @@ class Marginal:
     def where_positive(self, *, check: bool) -> Quantity:
         name, problem = self.model.name.lower(), self.problem
         found = self.total.quantity(name, (*self.sample, *problem.constants), check=check)
-        return replace(found, expr=bound_apart(found.expr, (*problem.symbols, *self.sample)))
+        value = found.expr
+        if found.form is Form.NUMERIC:
+            # An integral says by itself where it diverges, so a case of probability 0, such as a tie, can go.
+            pieces = branches(value, found.region.facts)
+            likely = [
+                formula for where, formula in pieces if len(pieces) == 1 or has_room(where, found.region)
+            ]
+            value = likely[0] if len(likely) == 1 else value
+        return replace(found, expr=bound_apart(value, (*problem.symbols, *self.sample)))
 
     def quantity(self, *, check: bool) -> Quantity:
         found = self.where_positive(check=check)

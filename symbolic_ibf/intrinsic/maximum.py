@@ -262,6 +262,9 @@ def _clamped(unknown: Symbol, peak: Expr, low: Expr, high: Expr, facts: Facts) -
         return [Piece(room, verdict=Verdict.TIED), empty]
     if peak.is_infinite:
         return [at(high if peak is S.Infinity else low, room), empty]
+    for end, beyond in ((low, at_most(peak, low)), (high, at_most(high, peak))):
+        if facts.holds(beyond):
+            return [at(end, room), empty]
     above, below = facts.reduce(at_most(low, peak)), facts.reduce(at_most(peak, high))
     inside = Piece(sp.And(above, below), {unknown: peak})
     return [inside, at(low, room & negation(above)), at(high, room & negation(below)), empty]

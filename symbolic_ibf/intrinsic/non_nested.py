@@ -180,7 +180,9 @@ class _Reduced:
         with suppress(UnsolvedError):
             for zero in islice(solutions(gaps, list(self.T), region.facts), _MOST_FIXED_SETS):
                 free = [s for s in self.symbols if s not in zero]
-                for point in sample_points(region.renamed(zero), free, _POINTS_PER_FIXED_SET):
+                inside, simplest = region.renamed(zero), dict.fromkeys(free, S.One)
+                points = [simplest] if inside.renamed(simplest).condition is S.true else []
+                for point in points + sample_points(inside, free, _POINTS_PER_FIXED_SET if free else 1):
                     if (rest := moved(zero, point)) is not None:
                         yield point | rest
 
