@@ -1,6 +1,5 @@
 """The engine alone: integrals and sums, in the caller's own symbols or as text."""
 
-import math
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
@@ -89,7 +88,7 @@ def _read_limits(limits: Sequence[Sequence[Any]]) -> Box:
     box: list[Limit] = []
     for stated in limits:
         with located("limits"):
-            limit = Limit(*(parse_formula(sp.S(p) if p in (math.inf, -math.inf) else p) for p in stated))
+            limit = Limit(*(parse_formula(part) for part in stated))
         if not limit.variable.is_Symbol:
             raise InputError(f"{stated[0]} is not a variable", "limits")
         inner = [earlier.variable for earlier in box]

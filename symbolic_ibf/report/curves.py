@@ -128,7 +128,7 @@ class Plots:
         values = self._values(coordinate, {across: x, up: y})
         if not np.isfinite(values).any():
             raise NumericalError("the projection has no value in the range of the figure")
-        quantiles = np.nanquantile(values, [0.02, 0.1, 0.25, 0.45, 0.65, 0.85])
+        quantiles = np.nanquantile(values, [0.05, 0.2, 0.4, 0.6, 0.8])
         levels = sorted({float(f"{level:.1g}") for level in quantiles})
         axes.clabel(axes.contour(x, y, values, levels=levels, colors=COLOURS[0], linewidths=1), fmt="%g")
         axes.set(xlim=self._window(across), ylim=self._window(up))

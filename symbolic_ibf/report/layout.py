@@ -36,7 +36,7 @@ class Display(NamedTuple):
 def fitted(formula: Tex) -> list[Display]:
     """The formula, and after it a display for each part that had to be named."""
     whole = _broken(formula.latex)
-    parts, definitions = list(formula.parts), list[Display]()
+    parts, definitions = list(formula.parts), list[Tex]()
     names = _free_names([part for part in parts if isinstance(part, Basic)])
     while whole.width > LINE and len(definitions) < _MOST_NAMES:
         expressions = [part for part in parts if isinstance(part, Basic)]
@@ -44,9 +44,19 @@ def fitted(formula: Tex) -> list[Display]:
             break
         name = _with_bound_variables(next(names), chosen, expressions)
         parts = [part.xreplace({chosen: name}) if isinstance(part, Basic) else part for part in parts]
-        definitions.insert(0, _broken(Tex(r"\text{where}\quad ", name, " = ", chosen).latex))
+        definitions.insert(0, Tex(name, " = ", chosen))
         whole = _broken(Tex(*parts).latex)
-    return [whole, *definitions]
+    if not definitions:
+        return [whole]
+    # The sentence goes on through the definitions, and its punctuation moves to their end.
+    latex = Tex(*parts).latex
+    main = latex.rstrip(".,")
+    lines = [
+        main,
+        rf"\text{{where}}\quad {definitions[0].latex}",
+        *(later.latex for later in definitions[1:]),
+    ]
+    return [*(_broken(f"{line},") for line in lines[:-1]), _broken(lines[-1] + latex[len(main) :])]
 
 
 def _broken(latex: str) -> Display:
@@ -106,7 +116,7 @@ def _part_to_name(expr: Basic) -> Expr | None:
 
 def _free_names(expressions: Sequence[Basic]) -> Iterator[str]:
     taken = {s.name for expr in expressions for s in expr.atoms(Symbol)}
-    return (name for index in count(1) if (name := f"A{index}") not in taken)
+    return (name for index in count(1) if (name := f"G{index}") not in taken)
 
 
 def _with_bound_variables(name: str, part: Expr, wholes: Sequence[Basic]) -> Expr:

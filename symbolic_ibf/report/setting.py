@@ -13,6 +13,7 @@ from markupsafe import Markup
 from symbolic_ibf.report.layout import column_widths
 
 _TEXT_WIDTH = 100
+_KEPT_TOGETHER = re.compile(r" (?:[<>!]?=|[<>∈]) |\([^()]{,24}\)")
 
 
 def runs(blocks: Sequence[str], start: str) -> list[list[str]]:
@@ -45,16 +46,10 @@ def base64(content: bytes) -> Markup:
 
 
 def wrapped(text: str, first: str = "", rest: str = "") -> Markup:
-    return Markup(
-        textwrap.fill(
-            str(text),
-            _TEXT_WIDTH,
-            initial_indent=first,
-            subsequent_indent=rest,
-            break_long_words=False,
-            break_on_hyphens=False,
-        )
-    )
+    """Lines for a terminal. No line ends next to a relation, or within a function's few arguments."""
+    tied = _KEPT_TOGETHER.sub(lambda found: found[0].replace(" ", "\0"), str(text))
+    wrapper = textwrap.TextWrapper(_TEXT_WIDTH, first, rest, break_long_words=False, break_on_hyphens=False)
+    return Markup(wrapper.fill(tied).replace("\0", " "))
 
 
 def text_table(header: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> Markup:

@@ -30,16 +30,16 @@ def test_a_long_sum_is_broken_between_its_terms_and_loses_none():
 def test_parts_of_a_long_fraction_are_named_and_give_it_back():
     whole, *definitions = fitted(Tex("H = ", LONG_FRACTION))
     assert max(display.width for display in (whole, *definitions)) <= LINE
-    formula = parse_formula(f"${whole.latex.removeprefix('H = ')}$")
+    formula = parse_formula(f"${whole.latex.removeprefix('H = ').rstrip(',')}$")
     for definition in definitions:
-        name, value = definition.latex.removeprefix(r"\text{where}\quad ").split(" = ")
+        name, value = definition.latex.rstrip(",").removeprefix(r"\text{where}\quad ").split(" = ")
         formula = formula.subs(parse_formula(f"${name}$"), parse_formula(f"${value}$"))
     assert formula == LONG_FRACTION
 
 
 def test_a_named_part_of_an_integrand_keeps_its_variable():
     whole, definition, *_ = fitted(Tex("H = ", sp.Integral(LONG_FRACTION, (x, 0, 1))))
-    assert "A_1(x)" in whole.latex
+    assert "G_1(x)" in whole.latex
     assert "(x) = " in definition.latex
 
 
@@ -60,8 +60,14 @@ def test_estimated_widths_agree_with_tex(tmp_path):
 def test_a_step_is_told_once_and_a_long_one_is_only_named():
     short, long = Step("a rule", x, a), Step("another rule", a, LONG_SUM * LONG_FRACTION)
     narrator = Narrator()
-    assert [(move.step, move.displayed) for move in narrator.moves([short, long])] == [
-        (short, True),
-        (long, False),
-    ]
-    assert narrator.moves([short]) == []
+    moves, only_named = narrator.tell([short, long])
+    assert ([move.step for move in moves], only_named) == ([short], ["another rule"])
+    assert narrator.tell([short]) == ([], [])
+
+
+def test_a_step_comes_after_the_results_it_uses_and_before_the_work_it_leaves():
+    integral = sp.Integral(x, (x, 0, a))
+    leaf = Step("leaf", integral, a**2 / 2)
+    uses, leaves = (Step("parent", 2 * integral, after, children=(leaf,)) for after in (a**2, integral + a))
+    assert [move.step for move in Narrator().tell([uses])[0]] == [leaf, uses]
+    assert [move.step for move in Narrator().tell([leaves])[0]] == [leaves, leaf]
