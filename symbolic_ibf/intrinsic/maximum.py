@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import sympy as sp
 from sympy import Basic, Expr, S, Symbol
@@ -25,9 +25,13 @@ from symbolic_ibf.intrinsic.symmetry import centre, standardised
 from symbolic_ibf.models import Law
 from symbolic_ibf.models.equations import UnsolvedError, is_finite, roots
 from symbolic_ibf.models.nesting import matches
-from symbolic_ibf.models.pieces import branches, is_possible, substituted
+from symbolic_ibf.models.pieces import KINKS, branches, domain, is_possible, substituted
 from symbolic_ibf.models.probing import at_most, has_room, holds_throughout, negation
 from symbolic_ibf.models.totals import expectation
+
+
+class SeveralRootsError(UnsolvedError):
+    """A score has several roots, so that "the root" of it would mean nothing."""
 
 
 class Verdict(Enum):
@@ -49,6 +53,8 @@ class Piece:
     proved: bool = True
     """Whether it was shown to be the global maximum."""
     on_boundary: bool = False
+    has_gaps: bool = False
+    """Whether its point holds a root that exists for only some laws of the source."""
 
 
 @dataclass(frozen=True)
@@ -92,11 +98,13 @@ def maximise(problem: Maximisation) -> list[Piece]:
         return [Piece()]
     peaks = {}
     for unknown in problem.unknowns:
-        with suppress(UnsolvedError):
+        try:
             peaks[unknown] = peak = _peak(problem, unknown)
             if not peak[0].has(*problem.unknowns):
-                with suppress(UnsolvedError):
-                    return _eliminated(problem, unknown, *peak)
+                return _eliminated(problem, unknown, *peak)
+        except UnsolvedError as error:
+            if isinstance(error, SeveralRootsError) and len(problem.unknowns) == 1:
+                raise
     for unknown, peak in peaks.items():
         if not any(bound.has(unknown) for bound in problem.bounds):
             return _eliminated(problem, unknown, *peak)
@@ -133,7 +141,7 @@ def _peak(problem: Maximisation, unknown: Symbol) -> tuple[Expr, bool]:
         raise UnsolvedError(score)
     if is_zero(score, region.facts):
         return S.NaN, True
-    pieces = [(where, value) for where, value in branches(score, region.facts) if is_finite(value)]
+    pieces = [(where, value) for where, value in branches(score, region.facts, KINKS) if is_finite(value)]
     found = {}
     for where, value in pieces:
         for root in roots(value, unknown, region.facts.given(where)):
@@ -145,10 +153,10 @@ def _peak(problem: Maximisation, unknown: Symbol) -> tuple[Expr, bool]:
             root: value for root, value in found.items() if has_room(S.true, region.renamed({unknown: root}))
         }
     if len(found) > 1:
-        raise UnsolvedError(score)
+        raise SeveralRootsError(score)
     for root, value in found.items():
         bend = tidy(value.diff(unknown).xreplace({unknown: root}), region.facts.without(unknown))
-        at_root = region.renamed({unknown: root})
+        at_root = region.renamed({unknown: root}) & Region(sp.And(*domain(root)))
         if (
             not is_finite(bend)
             or bend.has(sp.DiracDelta)
@@ -191,6 +199,7 @@ def _after(problem: Maximisation, unknown: Symbol, value: Expr) -> list[Piece]:
     """The maximum with one unknown set, provided that the target is still a law there."""
     known = sp.And.make_args(problem.target.valid.condition)
     natural = [part.xreplace({unknown: value}) for part in known if part.has(unknown)]
+    natural += [part for part in domain(value, closed=True) if not problem.facts.holds(part)]
     needed = [part for part in natural if not part.has(*problem.unknowns) and not part.has(Root)]
     if S.false in needed:
         return [Piece(verdict=Verdict.UNATTAINED)]
@@ -322,8 +331,8 @@ def _without_formula(problem: Maximisation) -> list[Piece]:
     natural = Region(
         sp.And(*(part for part in sp.And.make_args(target.valid.condition) if part.has(*unknowns)))
     )
-    for itself in matches(source, replace(target, valid=natural), unknowns):
-        return [Piece(point=itself)]
+    if itself := list(islice(matches(source, replace(target, valid=natural), unknowns), 2)):
+        return [Piece(point=itself[0]) if len(itself) == 1 else Piece(verdict=Verdict.TIED)]
     if not problem.standard and (standard := standardised(source, replace(target, valid=natural), unknowns)):
         inner = replace(target, support=standard.source.support, valid=natural & standard.source.valid)
         (piece,) = _only(maximise(Maximisation(standard.source, inner, unknowns, standard=True)))

@@ -28,7 +28,9 @@ from symbolic_ibf.models.reading import read_model
 from symbolic_ibf.models.totals import expected_terms
 from symbolic_ibf.models.validation import validate
 from symbolic_ibf.numeric import Quantity, sample_points
+from symbolic_ibf.numeric.landmarks import depth
 
+_POINTS_FOR_A_ROOT = 4
 _GLOBAL = (
     "Taken one at a time, each score either keeps its sign or has a single root, at which it falls, "
     "so the maximum is global."
@@ -234,12 +236,14 @@ class Projector:
         if not rooted:
             return piece
         region = self._region & Region(piece.condition)
-        values = [
-            value_at(rooted[-1], point, 5) for point in sample_points(region, sorted_symbols(*rooted), 1)
-        ]
+        symbols = sorted_symbols(*rooted)
+        points = sample_points(region, symbols, _POINTS_FOR_A_ROOT if depth(rooted[-1]) < 2 else 1)
+        values = [value_at(rooted[-1], point, 5) for point in points]
         if None in values:
             raise UnsolvedError(rooted)
-        return Piece(piece.condition, verdict=Verdict.UNATTAINED) if any(map(mpmath.isnan, values)) else piece
+        if values and all(map(mpmath.isnan, values)):
+            return Piece(piece.condition, verdict=Verdict.UNATTAINED)
+        return replace(piece, has_gaps=any(map(mpmath.isnan, values)))
 
     def _coordinate(self, pieces: Sequence[Piece], unknown: Symbol) -> Expr:
         facts = self._region.facts
@@ -262,7 +266,7 @@ class Projector:
         }
         if Verdict.EXCLUDED in failures:
             return ProjectionKind.MISSING, _MINUS_INFINITY
-        if Verdict.UNATTAINED in failures:
+        if Verdict.UNATTAINED in failures or any(piece.has_gaps for piece in pieces):
             return ProjectionKind.MISSING, _UNATTAINED
         if failures:
             return ProjectionKind.TIED, _TIED

@@ -16,6 +16,7 @@ from symbolic_ibf.models.equations import Solution, UnsolvedError, is_finite, so
 from symbolic_ibf.models.identities import candidates
 from symbolic_ibf.models.law import Law
 from symbolic_ibf.models.model import Hypothesis
+from symbolic_ibf.models.pieces import domain
 from symbolic_ibf.models.probing import agree, holds_throughout
 from symbolic_ibf.numeric import sample_points
 
@@ -169,7 +170,8 @@ def _verified(
         image = Law(
             target.observation, target.density.xreplace(values), target.support.renamed(values), law.valid
         )
-        if holds_throughout(target.valid.renamed(values).condition, law.valid) and same_law(law, image):
+        needed = [*domain(sp.Tuple(*values.values()), closed=True), target.valid.renamed(values).condition]
+        if all(holds_throughout(condition, law.valid) for condition in needed) and same_law(law, image):
             yield {parameter: values[unknown] for parameter, unknown in apart.items()}
 
 

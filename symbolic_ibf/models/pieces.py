@@ -62,9 +62,20 @@ def in_cases(pieces: Sequence[tuple[Basic, Expr]], facts: Facts) -> Expr:
     return sp.Piecewise(*cases, (values[-1], True))
 
 
+def domain(expr: Basic, *, closed: bool = False) -> list[Basic]:
+    """The conditions for the roots and logarithms in a formula to be real, innermost first."""
+    if isinstance(expr, (*_BINDERS, sp.Piecewise)):
+        return []
+    found = [condition for argument in expr.args for condition in domain(argument, closed=closed)]
+    is_root = expr.is_Pow and not expr.exp.is_integer
+    if is_root or isinstance(expr, sp.log):
+        found.append(relation(expr.args[0], ">=" if closed and is_root else ">", S.Zero))
+    return found
+
+
 def substituted(expr: Formula, values: Mapping[Symbol, Expr]) -> Formula:
     """All at once, and without capture by a variable of integration."""
-    taken = {*values, *(s for value in values.values() for s in value.free_symbols)}
+    taken = {*values, *(s for value in values.values() for s in value.atoms(Symbol))}
     return bound_apart(expr, taken).xreplace(dict(values))  # type: ignore[no-any-return]
 
 

@@ -17,7 +17,7 @@ from symbolic_ibf.models import families
 from symbolic_ibf.models.families import Member
 from symbolic_ibf.models.law import Law
 from symbolic_ibf.models.model import Formula, Hypothesis, Model, NamedPrior
-from symbolic_ibf.models.pieces import shortened
+from symbolic_ibf.models.pieces import domain, shortened
 from symbolic_ibf.syntax import adopt, parse_call, parse_condition, parse_formula, stated_assumptions, to_text
 
 _SQUARE_LAST = re.compile(r"(\^\s*\{?2\}?|\*\*\s*2|²)\s*(\\right)?\)\W*$")
@@ -177,12 +177,8 @@ def _without_zero_branch(density: Expr, observation: Symbol) -> tuple[Expr, Basi
 
 def _conditions(law: Law, member: Member | None, stated: Region) -> Basic:
     """What the family asks of its arguments, and what makes roots and logarithms real, as plain bounds."""
-    needed = []
-    for source in member.arguments if member else (law.density,):
-        for part in sp.postorder_traversal(source):
-            is_root = part.is_Pow and not part.exp.is_integer
-            if (is_root or isinstance(part, sp.log)) and not part.args[0].has(law.observation):
-                needed.append(relation(part.args[0], ">", S.Zero))
+    sources = sp.Tuple(*member.arguments) if member else law.density
+    needed = [condition for condition in domain(sources) if not condition.has(law.observation)]
     kept: list[Basic] = []
     for condition in (*needed, *sp.ordered(sp.And.make_args(law.valid.condition))):
         facts = stated.facts.given(*kept)
