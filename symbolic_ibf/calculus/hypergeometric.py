@@ -8,6 +8,7 @@ from sympy import Expr, S
 
 from symbolic_ibf.calculus.algebra.normal import Normaliser
 from symbolic_ibf.calculus.algebra.trees import (
+    at_zero,
     call,
     derivative,
     minus,
@@ -16,12 +17,10 @@ from symbolic_ibf.calculus.algebra.trees import (
     plus,
     power,
     substituted,
-    symbols_of,
     times,
 )
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.functions import Dawson, TricomiU
-from symbolic_ibf.core.symbols import Infinitesimal
 
 _MOST_STEPS = 8
 _MOST_TERMS = 40
@@ -47,12 +46,6 @@ def beta(a: Expr, b: Expr) -> Expr:
 
 def rising(a: Expr, n: int) -> Expr:
     return times(*(a + i for i in range(n)))
-
-
-def at_zero(expr: Expr) -> Expr:
-    """The expression where its infinitesimals vanish."""
-    small = [s for s in symbols_of(expr) if isinstance(s, Infinitesimal)]
-    return expr.xreplace(dict.fromkeys(small, S.Zero)) if small else expr
 
 
 def _is_count(n: Expr, most: int = _MOST_TERMS) -> bool:
@@ -100,7 +93,7 @@ def _without_pair(
     return plus(*terms)
 
 
-def _either_root(z: Expr, normal: Normaliser) -> Expr:
+def either_root(z: Expr, normal: Normaliser) -> Expr:
     """A square root of either sign, which is all that an even function needs."""
     root = normal(power(z, _HALF))
     return substituted(root, {part: part.args[0] for part in parts_of(root, sp.Abs) if not z.has(part)})
@@ -110,7 +103,7 @@ def _limit_function(b: Expr, z: Expr, normal: Normaliser) -> Expr | None:
     if not normal.facts.is_nonnegative(z):
         return None
     if b in (_HALF, _THREE_HALVES):
-        w = times(sp.Integer(2), _either_root(z, normal))
+        w = times(sp.Integer(2), either_root(z, normal))
         return call(sp.cosh, w) if b == _HALF else over(call(sp.sinh, w), w)
     if at_zero(b) != b:
         return None
@@ -149,7 +142,7 @@ def _kummer_of_neighbours(a: Expr, z: Expr, normal: Normaliser) -> Expr | None:
     if normal.facts.is_nonpositive(z) and normal.facts.is_positive(a):
         return times(a, power(-z, -a), call(sp.lowergamma, a, -z))
     if a == _HALF and normal.facts.is_nonnegative(z):
-        root = _either_root(z, normal)
+        root = either_root(z, normal)
         return over(times(call(sp.exp, z), call(Dawson, root)), root)
     return None
 
@@ -213,10 +206,10 @@ def _gauss_of_halves(a: Expr, b: Expr, c: Expr, z: Expr, normal: Normaliser) -> 
     if c == 2:
         return over(call(sp.log, minus(S.One, z)), -z) if a == 1 else None
     if normal.facts.is_nonnegative(z):
-        root = _either_root(z, normal)
+        root = either_root(z, normal)
         return over(call(sp.atanh if b == 1 else sp.asin, root), root)
     if normal.facts.is_nonpositive(z):
-        root = _either_root(-z, normal)
+        root = either_root(-z, normal)
         return over(call(sp.atan if b == 1 else sp.asinh, root), root)
     return None
 

@@ -1,6 +1,6 @@
 """Apply the rules in order, backtracking until a closed form or the smallest remaining integral is found."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 import sympy as sp
@@ -21,7 +21,7 @@ from symbolic_ibf.calculus.algebra.trees import (
 from symbolic_ibf.calculus.rules import rules_for
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, cases, varying
 from symbolic_ibf.core.facts import Facts
-from symbolic_ibf.core.inequalities import CannotIsolateError, relation
+from symbolic_ibf.core.inequalities import CannotIsolateError, positivity
 from symbolic_ibf.core.signs import NONNEGATIVE, POSITIVE
 from symbolic_ibf.core.steps import Outcome, Step
 from symbolic_ibf.core.symbols import Limit
@@ -77,24 +77,36 @@ summation = integrate
 class _Search:
     def __init__(self) -> None:
         self._visited = 0
-        self._solved: dict[object, tuple[_Solution, int]] = {}
+        self._closed: dict[Hashable, _Solution] = {}
+        self._open: dict[Hashable, int] = {}
+        """The tasks under way or given up, with the speculative moves that they were allowed."""
 
     def solve(self, task: Task, allowance: _Allowance) -> _Solution:
         key = task.expr, task.facts.known
-        known, speculations = self._solved.get(key, (None, 0))
-        if known is not None and (not known.dimensions or speculations >= allowance.speculations):
-            return known
-        self._visited += 1
+        if key in self._closed:
+            return self._closed[key]
         unsolved = _Solution(task.expr, len(task.limits), _burden(task))
-        self._solved[key] = unsolved, _MOST_SPECULATIONS  # meeting the task again is going round in a circle
+        try:
+            signature = task.signature if task.product.is_finite else key
+        except TooLargeError:
+            return unsolved
+        if self._open.get(signature, -1) >= allowance.speculations:
+            return unsolved
+        self._visited += 1
+        self._open[signature] = allowance.speculations
         solution = self._best(task, unsolved, allowance)
-        self._solved[key] = solution, allowance.speculations
+        if not solution.dimensions:
+            self._closed[key] = solution
+        if solution is not unsolved:
+            self._open.pop(signature, None)
         return solution
 
     def _best(self, task: Task, best: _Solution, allowance: _Allowance) -> _Solution:
         for rule in rules_for(task):
             left = allowance.after(rule.role)
             if left is None or (rule.role is not Role.FINAL and self._visited > _MOST_TASKS):
+                continue
+            if rule.role is Role.REDUCING and best.dimensions == 1 < len(task.limits):
                 continue
             try:
                 for move in rule.moves(task):
@@ -114,7 +126,9 @@ class _Search:
         closed_only = rule.role in (Role.CLOSING, Role.SPECULATIVE)
         solutions = []
         for part in move.parts:
-            solutions.append(self.solve(part, allowance))
+            solutions.append(
+                self.solve(part, _Allowance(allowance.detours, 0) if move.plain_parts else allowance)
+            )
             if closed_only and solutions[-1].dimensions:
                 return None
         after = move.combine(*(solution.value for solution in solutions))
@@ -143,9 +157,9 @@ def _with_convergence_settled(task: Task, move: Move) -> tuple[Move, tuple[sp.Ba
     """The move with its conditions; or the infinite answer; or cases, if the facts do not tell which."""
     conditions, doubtful = [], []
     for expr in map(task.outside.argument, move.positive):
-        signs, condition = task.facts.signs(expr), relation(expr, ">", S.Zero)
+        signs, condition = task.facts.signs(expr), positivity(expr)
         if not signs & POSITIVE:
-            failed = () if expr.is_number else (relation(expr, "<=", S.Zero),)
+            failed = () if expr.is_number else (positivity(expr, "<="),)
             return Move(lambda: times(S.Infinity, task.shape.constant)), failed
         # Where a continuous quantity just reaches 0 the closed form is itself infinite, by monotone convergence.
         continuous = not any(symbol.is_integer for symbol in symbols_of(expr))

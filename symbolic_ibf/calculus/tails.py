@@ -1,5 +1,7 @@
 """Whether an integral or a sum converges at an end, from the leading behaviour of its integrand there."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cmp_to_key
 
@@ -20,7 +22,7 @@ from symbolic_ibf.calculus.algebra.trees import (
 from symbolic_ibf.calculus.shape import Shape, collected
 from symbolic_ibf.calculus.task import Task
 from symbolic_ibf.core.functions import Dawson, Phi
-from symbolic_ibf.core.inequalities import relation
+from symbolic_ibf.core.inequalities import positivity
 from symbolic_ibf.core.signs import NEGATIVE, NONZERO, POSITIVE, ZERO
 
 Scale = tuple[Expr, Expr, Expr, Expr]
@@ -29,7 +31,7 @@ Scale = tuple[Expr, Expr, Expr, Expr]
 _LOG: Scale = (S.Zero, S.Zero, S.One, S.Zero)
 _LOG_LOG: Scale = (S.Zero, S.Zero, S.Zero, S.One)
 _LINEAR: Scale = (S.Zero, S.One, S.Zero, S.Zero)
-_MOST_DERIVATIVES = 2
+_MOST_REFINEMENTS = 2
 
 
 class _UnknownError(ValueError):
@@ -84,7 +86,7 @@ class _Tail:
     def __init__(self, t: sp.Symbol, normal: Normaliser) -> None:
         self._t = t
         self._normal = normal
-        self._derivatives = 0
+        self._refinements = 0
 
     def grows(self, growth: dict[Scale, Expr], start: int = 0) -> Basic | bool:
         """Whether the function stays away from 0, or the inequality on which that depends."""
@@ -109,7 +111,7 @@ class _Tail:
             return bool(signs & POSITIVE)  # the exceptions, such as tied observations, are a null set
         if not isinstance(at_zero, bool) and signs & NONZERO != NONZERO:
             raise _UnknownError
-        return relation(self._normal.argument(coefficient if at_zero is False else -coefficient), ">", S.Zero)
+        return positivity(self._normal.argument(coefficient if at_zero is False else -coefficient))
 
     def leading(self, expr: Expr) -> _Leading:
         product = self._normal.product(expr)
@@ -178,8 +180,16 @@ class _Tail:
         except _UnknownError:
             return _Leading(_some_positive(), {scale: weight, (r, p, q, S.NegativeOne): S.NaN})
 
-    def _deeper(self) -> "_Depth":
-        return _Depth(self)
+    @contextmanager
+    def _deeper(self) -> Iterator[None]:
+        """Bounds the refinements that call one another."""
+        if self._refinements >= _MOST_REFINEMENTS:
+            raise _UnknownError
+        self._refinements += 1
+        try:
+            yield
+        finally:
+            self._refinements -= 1
 
     def _of_base(self, base: Expr) -> _Leading:
         if base == self._t:
@@ -260,21 +270,6 @@ class _Tail:
             raise _UnknownError
         rate = _Leading(times(slope.growth[scale], scale[1] or S.One), {_LOG: scale[1]})
         return self._product(slope, self._raised(rate, S.NegativeOne))
-
-
-class _Depth:
-    """Bounds the refinements that call one another."""
-
-    def __init__(self, tail: _Tail) -> None:
-        self._tail = tail
-
-    def __enter__(self) -> None:
-        if self._tail._derivatives >= _MOST_DERIVATIVES:
-            raise _UnknownError
-        self._tail._derivatives += 1
-
-    def __exit__(self, *details: object) -> None:
-        self._tail._derivatives -= 1
 
 
 def _far_out(function: Expr, sign: int) -> Expr:

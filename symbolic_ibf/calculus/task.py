@@ -1,7 +1,7 @@
 """What a rule is given, and what it answers."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
@@ -18,7 +18,6 @@ from symbolic_ibf.calculus.algebra.trees import (
     depends,
     parts_of,
     piecewise,
-    plus,
     substituted,
     symbols_of,
     times,
@@ -26,7 +25,7 @@ from symbolic_ibf.calculus.algebra.trees import (
 )
 from symbolic_ibf.calculus.shape import Shape, collected
 from symbolic_ibf.core.facts import Facts
-from symbolic_ibf.core.inequalities import relation
+from symbolic_ibf.core.inequalities import positivity
 from symbolic_ibf.core.signs import NONZERO
 from symbolic_ibf.core.symbols import Limit, fresh_symbol
 
@@ -94,6 +93,16 @@ class Task:
         ) - set(self.variables)
 
     @cached_property
+    def signature(self) -> Hashable:
+        """Equal for tasks that differ only by a constant factor and the names of their variables."""
+        names = {x: sp.Symbol(f"#{i}") for i, x in enumerate(self.variables)}
+        parts = (
+            frozenset((substituted(k, names), v) for k, v in d.items())
+            for d in (self.shape.powers, self.shape.exponent)
+        )
+        return *parts, substituted(sp.Tuple(*self.limits), names), self.facts.known
+
+    @cached_property
     def expr(self) -> Expr:
         return total(self.integrand, self.limits)
 
@@ -120,7 +129,7 @@ class Task:
         """Cases by the sign of an expression, or rather of its first factor whose sign is not known."""
         factors = self.outside.product(expr).powers
         doubtful = next(base for base in factors if self.facts.signs(base) & NONZERO == NONZERO)
-        return cases(self, relation(doubtful, ">", S.Zero))
+        return cases(self, positivity(doubtful))
 
     def at(self, point: Expr, expr: Expr) -> Expr:
         """An expression in the first variable at a point, or nan if that takes more than substitution."""
@@ -172,7 +181,10 @@ class Move:
     substitutions: Sequence[tuple[Expr, Expr]] = ()
     shown: Expr | None = None
     """The right side for a reader, if `combine` cannot take unevaluated integrals."""
-    name: str = field(default="", kw_only=True)
+    name: str = ""
+    """In place of the rule's name."""
+    plain_parts: bool = False
+    """The parts are only a means, and not worth speculative moves."""
 
 
 @dataclass(frozen=True)

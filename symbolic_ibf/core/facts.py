@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 import sympy as sp
+from mpmath.libmp import NoConvergence
 from sympy import Basic, Dummy, Expr, S
 from sympy.core.relational import Relational
 
@@ -153,7 +154,7 @@ class Facts:
         if expr.is_Add:
             return self._of_sum(expr)
         if isinstance(expr, Infinitesimal):
-            return NONNEGATIVE
+            return POSITIVE
         if expr.is_Symbol:
             return self._through_coordinates(expr) if expr in self._coordinates.images else ANY
         if expr.is_Atom:
@@ -391,7 +392,10 @@ def _opaque_parts(expr: Expr) -> list[Expr]:
 def _of_constant(expr: Expr) -> int:
     if not expr.is_number or expr.has(sp.Integral, sp.Sum, Root):
         return ANY
-    value = expr.evalf(15)
+    try:
+        value = expr.evalf(15)
+    except (ValueError, NoConvergence):  # how mpmath gives up
+        return ANY
     return of_number(value) if value.is_Float and value._prec > 20 else ANY
 
 

@@ -36,6 +36,13 @@ def relation(left: Expr, operator: str, right: Expr) -> Basic:
     return Relational(left, right, operator, evaluate=left.is_number and right.is_number)
 
 
+def positivity(expr: Expr, operator: str = ">") -> Basic:
+    """`expr > 0` with the subtracted terms on the other side: θ - 1 > 0 is θ > 1."""
+    taken = sp.Add(*(-term for term in sp.Add.make_args(expr) if term.could_extract_minus_sign()))
+    kept = expr + taken
+    return relation(taken, _REVERSED[operator], kept) if kept.is_number else relation(kept, operator, taken)
+
+
 def _peel(left: Expr, operator: str, right: Expr, x: Symbol, facts: Facts) -> Basic:
     if left == x:
         return relation(x, operator, right)

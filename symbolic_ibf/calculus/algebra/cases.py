@@ -39,7 +39,7 @@ def _pieces(expr: Expr, normal: Normaliser, finish: Callable[[Expr, Normaliser],
         sides.append(_pieces(answered, normal.under(normal.facts.given(condition)), finish))
     yes, no = sides
     if len(yes) == len(no) == 1:
-        merged = _merged(yes[0][0], no[0][0], question, normal.facts)
+        merged = _merged(normal(yes[0][0]), normal(no[0][0]), question, normal.facts)
         if merged is not None:
             return [(finish(merged, normal), S.true)]
     if yes == no:

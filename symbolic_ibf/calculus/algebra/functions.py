@@ -7,7 +7,7 @@ import sympy as sp
 from sympy import Expr, S
 
 from symbolic_ibf.calculus.algebra.products import Product, factor, multiplied
-from symbolic_ibf.calculus.algebra.trees import call, minus, over, plus, power, times
+from symbolic_ibf.calculus.algebra.trees import at_zero, call, minus, over, plus, power, times
 from symbolic_ibf.core.functions import Dawson, Phi
 from symbolic_ibf.core.signs import NEGATIVE, POSITIVE, ZERO
 
@@ -57,6 +57,16 @@ def rewritten(expr: Expr, normal: "Normaliser") -> Product:
             return normal.product(value)
     if isinstance(expr, sp.gamma):
         return _shifted_gamma(arguments[0], normal)
+    if (
+        isinstance(expr, sp.besseli)
+        and arguments[0].is_Integer
+        and (order := abs(arguments[0])) != arguments[0]
+    ):
+        return normal.product(call(sp.besseli, order, arguments[1]))
+    if isinstance(expr, sp.besseli) and arguments[0].is_Integer and 1 < arguments[0] <= _LONGEST_SHIFT:
+        order, z = arguments
+        before, last = (call(sp.besseli, order - step, z) for step in (2, 1))
+        return normal.product(minus(before, over(times(2 * (order - 1), last), z)))
     if isinstance(expr, sp.polygamma):
         return _shifted_polygamma(*arguments, normal=normal)
     if isinstance(expr, sp.sign) and (signs := normal.facts.signs(arguments[0]) & ~ZERO) in (
@@ -85,7 +95,7 @@ def _shift(z: Expr, normal: "Normaliser") -> tuple[Expr, int]:
     if abs(whole) <= _LONGEST_SHIFT:
         for n in range(whole, min(whole - 2, -1), -1):
             start = normal.argument(z - n) if n else z
-            if normal.facts.is_positive(start):
+            if normal.facts.is_positive(at_zero(start)):
                 return start, n
     return z, 0
 

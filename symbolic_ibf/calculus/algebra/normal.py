@@ -44,9 +44,9 @@ def _prime_powers(rational: Expr) -> list[tuple[Expr, Expr]]:
 class Normaliser:
     """Calling it gives the normal form as an expression. Equalities hold almost everywhere."""
 
-    def __init__(self, facts: Facts, *, binomials: bool = False) -> None:
+    def __init__(self, facts: Facts, *, thorough: bool = False) -> None:
         self.facts = facts
-        self.sums = SumFactoriser(self, binomials=binomials)
+        self.sums = SumFactoriser(self, thorough=thorough)
         self._products: dict[Expr, Product] = {}
 
     def __call__(self, expr: Expr) -> Expr:

@@ -33,9 +33,10 @@ def _rational(number: Number) -> Expr:
 
 
 class SumFactoriser:
-    def __init__(self, normal: "Normaliser", *, binomials: bool = False) -> None:
+    def __init__(self, normal: "Normaliser", *, thorough: bool = False) -> None:
         self._normal = normal
-        self._binomials = binomials
+        self._thorough = thorough
+        """Factorise binomials too, and leave 1 - Φ(z) as it is: better for cancelling, worse for integrating."""
         self._expansions: dict[Expr, Polynomial] = {}
         self._spellings: dict[frozenset[tuple[Monomial, Number]], Product] = {}
 
@@ -56,7 +57,7 @@ class SumFactoriser:
         outside = self._product(polynomials.monomial_product(common, shared), content)
         if len(rest) == 1:
             return multiplied([outside, Product(_rational(*rest.values()))])
-        sign, found = polynomials.factors(rest, binomials=self._binomials)
+        sign, found = polynomials.factors(rest, binomials=self._thorough)
         if [multiplicity for _, multiplicity in found] == [1]:
             spelling = None if shared else {m: Fraction(c) / content for m, c in written.items()}
             return multiplied([outside, self._base(rest, spelling)])
@@ -128,7 +129,7 @@ class SumFactoriser:
         constant, rest = expr.as_coeff_Add()
         for term in sp.Add.make_args(rest):
             multiple, function = term.as_coeff_Mul()
-            if isinstance(function, Phi) and multiple == -constant:
+            if isinstance(function, Phi) and multiple == -constant and not self._thorough:
                 return self._normal.product(rest - term + constant * Phi(-function.args[0]))
         signs = self._normal.facts.signs(expr)
         if signs & NEGATIVE and (not signs & POSITIVE or expr.could_extract_minus_sign()):

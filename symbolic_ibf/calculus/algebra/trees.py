@@ -12,7 +12,7 @@ from sympy.core.relational import Relational
 from sympy.functions.elementary.piecewise import ExprCondPair
 
 from symbolic_ibf.core.functions import Root
-from symbolic_ibf.core.symbols import Limit
+from symbolic_ibf.core.symbols import Infinitesimal, Limit
 
 BINDERS = (sp.Integral, sp.Sum, Root)
 
@@ -79,7 +79,7 @@ def size(expr: Basic) -> int:
     if expr.is_Rational:
         return 1 if expr.q == 1 else 2
     if expr.is_Pow and expr.exp is S.NegativeOne:
-        return size(expr.base)
+        return 1 + size(expr.base)
     return 1 + sum(size(argument) for argument in expr.args if argument is not S.NegativeOne)
 
 
@@ -111,6 +111,12 @@ def substituted(expr: Basic, replacements: Mapping[Basic, Basic]) -> Expr:
     if isinstance(expr, (sp.Function, sp.Min, sp.Max, Relational, sp.And, sp.Or)):
         return expr.func(*arguments, evaluate=False)
     return expr.func(*arguments)
+
+
+def at_zero(expr: Expr) -> Expr:
+    """The expression where its infinitesimals vanish."""
+    small = [s for s in symbols_of(expr) if isinstance(s, Infinitesimal)]
+    return expr.xreplace(dict.fromkeys(small, S.Zero)) if small else expr
 
 
 def derivative(expr: Expr, x: Symbol) -> Expr:

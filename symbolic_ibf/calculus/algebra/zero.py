@@ -28,7 +28,8 @@ class _Expander(Normaliser):
 
     def product(self, expr: Expr) -> Product:
         if isinstance(expr, Phi) and self.product(expr.args[0]).coefficient.is_negative:
-            return self.product(minus(S.One, call(Phi, -self(expr.args[0]))))
+            mirrored = super().product(call(Phi, minus(S.Zero, expr.args[0])))
+            return self.added([Product(), Product(-mirrored.coefficient, mirrored.powers)])
         if isinstance(expr, (sp.cosh, sp.sinh, sp.tanh)):
             return self.product(expr.rewrite(sp.exp, deep=False))
         return super().product(expr)
@@ -36,7 +37,7 @@ class _Expander(Normaliser):
 
 def is_zero(expr: Expr, facts: Facts, *, kinks: int = _MOST_KINKS) -> bool:
     """True only if the expression was proved to be 0 wherever the facts hold and it is defined."""
-    expander = _Expander(facts, binomials=True)
+    expander = _Expander(facts, thorough=True)
     value = expander(expander(expr))
     if value is S.Zero:
         return True

@@ -1,5 +1,8 @@
 """The rules, in the order in which they are tried. Each module lists its own."""
 
+import sympy as sp
+
+from symbolic_ibf.calculus.algebra.trees import BINDERS, depends, parts_of
 from symbolic_ibf.calculus.rules import (
     gaussian,
     kernels,
@@ -14,6 +17,9 @@ from symbolic_ibf.calculus.rules import (
     transforms,
 )
 from symbolic_ibf.calculus.task import Rule, Task
+
+_ELEMENTARY = (sp.exp, sp.log, sp.Abs, sp.sign, sp.Piecewise)
+_NEVER_INTEGRABLE = (sp.gamma, sp.polygamma, *BINDERS)
 
 # Direct answers come first, as they are cheap; then moves that only rearrange; then those that enlarge the task.
 _INTEGRAL = (
@@ -30,12 +36,19 @@ _INTEGRAL = (
     *substitutions.RULES,
     *representations.ONE_VARIABLE,
 )
+_OPAQUE_INTEGRAL = (
+    *structure.RANGES,
+    *pieces.FORCED,
+    *structure.LINEARITY,
+    *structure.DIVERGENCE,
+    *substitutions.FOR_ANY_FUNCTION,
+)
 _MULTIPLE_INTEGRAL = (
     *structure.RANGES,
     *several.CHANGES,
     *structure.LINEARITY_OF_COUPLED,
-    *several.SEPARATING,
     *representations.SEVERAL_VARIABLES,
+    *several.SEPARATING,
     *structure.ITERATION,
     *several.PIVOTS,
     *structure.LINEARITY,
@@ -54,5 +67,21 @@ _MULTIPLE_SUM = (*structure.RANGES, *series.SEVERAL_VARIABLES, *structure.ITERAT
 
 def rules_for(task: Task) -> tuple[Rule, ...]:
     if len(task.limits) == 1:
-        return _SUM if task.is_sum else _INTEGRAL
+        return _SUM if task.is_sum else _OPAQUE_INTEGRAL if _is_opaque(task) else _INTEGRAL
     return _MULTIPLE_SUM if any(x.is_integer for x in task.variables) else _MULTIPLE_INTEGRAL
+
+
+def _is_opaque(task: Task) -> bool:
+    """Whether a special function stands where no rule can reach it: under a logarithm, a root or a fraction bar."""
+    reachable = {
+        base
+        for base, e in task.shape.powers.items()
+        if e.is_Integer and e.p > 0 and not isinstance(base, sp.log)
+    }
+    return any(
+        depends(function, task.variables)
+        and (part not in reachable or isinstance(function, _NEVER_INTEGRABLE))
+        for part in (*task.shape.powers, *task.shape.exponent)
+        for function in parts_of(part, (sp.Function, *BINDERS))
+        if not isinstance(function, _ELEMENTARY)
+    )

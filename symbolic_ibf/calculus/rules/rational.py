@@ -7,6 +7,7 @@ import sympy as sp
 from sympy import QQ, Expr, S
 
 from symbolic_ibf.calculus.algebra.trees import call, minus, over, plus, power, substituted, times
+from symbolic_ibf.calculus.hypergeometric import either_root
 from symbolic_ibf.calculus.rules.structure import weighted_sum
 from symbolic_ibf.calculus.shape import coefficients
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, result
@@ -113,7 +114,7 @@ def _unsigned(value: Expr) -> Expr:
     return value.as_coeff_Mul()[1]
 
 
-def _antiderivative(a: Expr, b: Expr, pole: _Pole, end: Expr) -> Expr:
+def _antiderivative(a: Expr, b: Expr, pole: _Pole, end: Expr, task: Task) -> Expr:
     """Of (a + b·(x - centre))/pole, at an end. At infinity the logarithms cancel over all poles."""
     infinite, n = end in (S.Infinity, S.NegativeInfinity), pole.order
     base, offset = pole.base(end), minus(end, pole.centre)
@@ -127,7 +128,7 @@ def _antiderivative(a: Expr, b: Expr, pole: _Pole, end: Expr) -> Expr:
         )
     if pole.gap is None:
         return times(a, of_base)
-    root = power(pole.gap, S.Half)
+    root = power(pole.gap, S.Half) if infinite else either_root(pole.gap, task.outside)
     even = over(sp.sign(end) * sp.pi / 2 if infinite else call(sp.atan, over(offset, root)), root)
     for m in range(1, n):
         edge = S.Zero if infinite else over(offset, power(base, sp.Integer(m)))
@@ -150,7 +151,7 @@ def rational_function(task: Task) -> Iterator[Move]:
 
     def at(end: Expr) -> Expr:
         powers = (times(a, power(end, sp.Integer(n)), S.One / n) for n, a in enumerate(polynomial, start=1))
-        return plus(*powers, *(_antiderivative(*term, end) for term in terms))
+        return plus(*powers, *(_antiderivative(*term, end, task) for term in terms))
 
     value = task.outside(times(task.shape.constant, lead, minus(at(high), at(low))))
     if task.outside.product(value).is_finite:

@@ -44,7 +44,7 @@ def _exchanged(
         return Task(value, [limit], task.outside, around, added=known)
 
     shown = plus(*([start.expr] if start else []), total(first.expr, [limit]))
-    return Move(combine, [first, start] if start else [first], shown=shown)
+    return Move(combine, [first, start] if start else [first], shown=shown, plain_parts=True)
 
 
 def _special_factors(task: Task) -> list[Expr]:
@@ -158,7 +158,7 @@ def along_the_mean(task: Task) -> Iterator[Move]:
 
 
 _BY_SCALING = Rule("writing a factor as an integral", by_scaling, Role.SPECULATIVE)
-ONE_VARIABLE = (SEPARATION, Rule("integration by parts", by_parts, Role.SPECULATIVE), _BY_SCALING)
+ONE_VARIABLE = (SEPARATION, _BY_SCALING, Rule("integration by parts", by_parts, Role.SPECULATIVE))
 OF_SUMS = (_BY_SCALING,)
 SEVERAL_VARIABLES = (
     Rule("writing the power as a Laplace transform", power_as_laplace_transform, Role.REDUCING),

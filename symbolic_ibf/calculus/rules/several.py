@@ -104,11 +104,15 @@ def to_the_summands(task: Task) -> Iterator[Move]:
     if not _is_box(task):
         return
     sums = [task.collected(s) for s in _coupled_sums(task)]
-    for limit in _coupled(task):
+    summands = {
+        limit: {p for terms in sums for p in terms if depends(p, limit[:1])} for limit in _coupled(task)
+    }
+    for limit, parts in summands.items():
+        held = {x for part in parts for x in symbols_of(part)}.intersection(task.variables)
+        if len(parts) != 1 or len(held) > 1 or (limit[1:] == _LINE and parts == {limit.variable**2}):
+            return
+    for limit, (part,) in summands.items():
         x, low, high = limit
-        parts = {part for terms in sums for part in terms if depends(part, [x])}
-        if len(parts) != 1 or len(symbols_of(part := parts.pop()).intersection(task.variables)) > 1:
-            continue
         u = task.fresh("y")
         if part == x:
             if (low, high) in (_LINE, _HALF_LINE) or not (low is _LINE[0] or high is _LINE[1]):

@@ -160,7 +160,7 @@ def inner_first(task: Task, inner: Task, rest: list[Limit]) -> Move:
             return None
         return Task(value, rest, task.outside, inner.outside)
 
-    return Move(combine, [inner], shown=total(inner.expr, rest))
+    return Move(combine, [inner], shown=total(inner.expr, rest), plain_parts=True)
 
 
 def diverges(task: Task) -> Iterator[Move]:

@@ -1,6 +1,6 @@
 """Changes of one variable."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import sympy as sp
 from sympy import Expr, S
@@ -12,13 +12,14 @@ from symbolic_ibf.calculus.algebra.trees import (
     minus,
     over,
     parts_of,
+    plus,
     power,
     substituted,
     times,
 )
 from symbolic_ibf.calculus.rules.gaussian import normal_part
 from symbolic_ibf.calculus.rules.pieces import folded
-from symbolic_ibf.calculus.shape import binomial, coefficients, degree
+from symbolic_ibf.calculus.shape import Shape, binomial, coefficients, degree
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, becomes, exponential
 from symbolic_ibf.core.functions import Phi
 from symbolic_ibf.core.signs import NONZERO, POSITIVE
@@ -162,31 +163,65 @@ def to_a_logarithm(task: Task) -> Iterator[Move]:
         yield from change(task, u, sign * logarithm, exponential(sign * u))
 
 
-def _rates(task: Task) -> list[Expr] | None:
-    """The c of each exp(cx) and b^(cx) inside another function or a sum."""
-    x, rates = task.variables[0], []
-    for part in _inner_parts(task):
-        for growth in parts_of(part, (sp.exp, sp.Pow)):
-            base, exponent = (S.Exp1, growth.args[0]) if isinstance(growth, sp.exp) else growth.args
-            if depends(exponent, [x]):
-                line = coefficients(times(exponent, call(sp.log, base)), x, task.inside, most=1)
-                if line is None:
-                    return None
-                rates.append(line[1])
-    return rates
+def _rate(part: Expr, task: Task) -> Expr | None:
+    """c, if the part is exp(cx) or b^(cx/log b), or 1."""
+    shape = Shape.of(task.inside.product(part), task.variables, task.inside)
+    x = task.variables[0]
+    return shape.exponent.get(x, S.Zero) if not shape.powers and shape.exponent.keys() <= {x} else None
+
+
+def _exponential_sum(base: Expr, task: Task) -> list[tuple[Expr, Expr]] | None:
+    """The (a, c) of a sum of terms a·exp(cx)."""
+    terms = [(a, _rate(part, task)) for part, a in task.collected(base).items()] if base.is_Add else []
+    return (
+        sorted(terms, key=lambda term: term[1] != 0)
+        if terms and all(c is not None for _, c in terms)
+        else None
+    )
 
 
 def to_an_exponential(task: Task) -> Iterator[Move]:
-    """u = exp(cx), if x occurs through such exponentials."""
-    x, rates = task.variables[0], _rates(task)
-    rate = _common_step(rates, task) if rates and task.shape.exponent.keys().isdisjoint([x**2]) else None
+    """u = exp(cx), if x occurs through such exponentials once the first term of each sum is taken out."""
+    x, shape = task.variables[0], task.shape
+    sums = {base: terms for base in shape.powers if (terms := _exponential_sum(base, task))}
+    nested = [
+        _rate(growth, task)
+        for part in _inner_parts(task)
+        if part not in sums
+        for growth in parts_of(part, (sp.exp, sp.Pow))
+        if depends(growth.args[-1], [x])
+    ]
+    gaps = [task.outside(minus(c, terms[0][1])) for terms in sums.values() for _, c in terms[1:]]
+    if not (gaps or nested) or None in nested or x**2 in shape.exponent:
+        return
+    rate = _common_step([*gaps, *nested], task)
     if rate is None:
         return
     if task.facts.signs(rate) & NONZERO == NONZERO:
         yield task.by_sign(rate)
         return
-    u = task.fresh("u")
-    yield from change(task, u, exponential(times(rate, x)), over(call(sp.log, u), rate))
+    u, sign = task.fresh("u"), S.One if task.facts.is_nonnegative(rate) else S.NegativeOne
+
+    def growing(c: Expr) -> Expr:
+        return power(u, task.outside(over(c, rate)))
+
+    rest = Shape(shape.constant, shape.powers, {p: c for p, c in shape.exponent.items() if p != x}).without(
+        *sums
+    )
+    slope = plus(
+        shape.exponent.get(x, S.Zero), *(times(shape.powers[b], terms[0][1]) for b, terms in sums.items())
+    )
+    bases = [
+        power(plus(*(times(a, growing(minus(c, terms[0][1]))) for a, c in terms)), shape.powers[base])
+        for base, terms in sums.items()
+    ]
+    integrand = times(
+        substituted(rest, {x: over(call(sp.log, u), rate)}), growing(slope), *bases, over(sign, rate, u)
+    )
+    ends = [task.outside(exponential(times(rate, end))) for end in task.limits[0][1:]]
+    yield becomes(
+        task.over(integrand, Limit(u, *ends[:: int(sign)])), (u, task.inside(exponential(times(rate, x))))
+    )
 
 
 def to_a_fraction(task: Task) -> Iterator[Move]:
@@ -233,17 +268,13 @@ def standardise(task: Task) -> Iterator[Move]:
             yield move
 
 
-RULES = tuple(
-    Rule("a change of variable", moves, Role.REDUCING)
-    for moves in (
-        to_a_fraction,
-        to_a_logarithm,
-        to_an_exponential,
-        to_the_line,
-        to_the_centre,
-        to_a_power,
-        to_standard_range,
-        to_a_distribution_function,
-        standardise,
-    )
+def _rules(*changes: Callable[[Task], Iterator[Move]]) -> tuple[Rule, ...]:
+    return tuple(Rule("a change of variable", moves, Role.REDUCING) for moves in changes)
+
+
+FOR_ANY_FUNCTION = _rules(to_a_distribution_function, standardise)
+RULES = (
+    *_rules(to_a_fraction, to_a_logarithm, to_an_exponential, to_the_line, to_the_centre, to_a_power),
+    *_rules(to_standard_range),
+    *FOR_ANY_FUNCTION,
 )
