@@ -106,7 +106,7 @@ def _closed(likelihood: Likelihood, space: Space) -> Fit | None:
         return None
     correction = peak.theta - theta
     return replace(
-        _regular(likelihood, peak), is_closed_form=correction @ peak.information @ correction < 1e-8
+        _regular(likelihood, peak), is_closed_form=bool(correction @ peak.information @ correction < 1e-8)
     )
 
 

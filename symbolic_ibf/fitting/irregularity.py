@@ -9,7 +9,7 @@ import sympy as sp
 from sympy import Symbol
 
 from symbolic_ibf.fitting.likelihood import Likelihood, Matrix
-from symbolic_ibf.fitting.search import SINGULAR
+from symbolic_ibf.fitting.search import SINGULAR, typical_changes
 from symbolic_ibf.fitting.space import NEAR, Space
 from symbolic_ibf.models import Hypothesis
 from symbolic_ibf.tables import Vector
@@ -71,10 +71,15 @@ def diagnose(likelihood: Likelihood, space: Space, start: Vector, end: Vector) -
         return UNBOUNDED
     tied = _undetermined(_design_information(likelihood), parameters)
     if tied:
-        return _singular(tied, "their covariates are collinear or all zero, or there are too few rows")
-    if edge := space.at_edge(end):
+        return _singular(tied, "their covariates are collinear, or so nearly that they need centring")
+    if space.holds_back(end, gradient, typical_changes(end, information)):
+        names = _named(space.at_edge(end))
         return Irregularity(
-            Kind.BOUNDARY, f"the maximum lies on the boundary of the parameter space, in {_named(edge)}"
+            Kind.BOUNDARY, f"the maximum lies on the boundary of the parameter space, in {names}"
+        )
+    if space.at_edge(end):
+        return Irregularity(
+            Kind.NOT_FOUND, "the search ended on the boundary of the parameter space, at no maximum"
         )
     with np.errstate(all="ignore"):
         is_level = np.nan_to_num(gradient**2 / np.abs(np.diag(information))).max() < 1e-6

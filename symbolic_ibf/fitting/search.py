@@ -35,6 +35,13 @@ def standardiser(information: Matrix) -> Matrix | None:
     return scale[:, None] * vectors / np.sqrt(values) if values.min(initial=1) > SINGULAR else None
 
 
+def typical_changes(theta: Vector, information: Matrix) -> Vector:
+    """Each parameter's standard error if the others were known; something finite where it has none."""
+    with np.errstate(all="ignore"):
+        scales = np.abs(np.diag(information)) ** -0.5
+    return np.fmin(np.where(scales > 0, scales, np.inf), 1e3 * (1 + np.abs(theta)))
+
+
 def polish(likelihood: Likelihood, space: Space, theta: Vector) -> Peak | None:
     """Newton's method from close by, to the precision of doubles."""
     previous = np.inf
@@ -48,19 +55,19 @@ def polish(likelihood: Likelihood, space: Space, theta: Vector) -> Peak | None:
         if not space.contains(theta):
             return None
         if distance <= 1e-11 * likelihood.table.n or previous / 2 < distance < 1e-3:
-            return Peak(theta, information) if _is_quadratic(likelihood, theta, steps) else None
+            return Peak(theta, information) if _is_quadratic(likelihood, space, theta, steps) else None
         previous = distance
     return None
 
 
-def _is_quadratic(likelihood: Likelihood, theta: Vector, steps: Matrix) -> bool:
+def _is_quadratic(likelihood: Likelihood, space: Space, theta: Vector, steps: Matrix) -> bool:
     """False on a plateau, as under separation, where the slope vanishes without there being a maximum."""
-    if (np.abs(steps).max(axis=1, initial=0) < _RESOLUTION * np.abs(theta)).any():
+    if (np.abs(steps).max(axis=1) < _RESOLUTION * np.abs(theta)).any():
         return False
-    step = _PROBE * steps @ np.cos(np.arange(len(theta)))
-    expected = _PROBE**2 * np.sum(np.cos(np.arange(len(theta))) ** 2)
-    slopes = [-side * step @ likelihood.gradient(theta + side * step) for side in (1, -1)]
-    return all(expected / 2 <= slope <= 2 * expected for slope in slopes)
+    direction = _PROBE * np.cos(np.arange(len(theta)))  # has a part along every axis
+    probes = [probe for probe in (steps @ direction, -steps @ direction) if space.contains(theta + probe)]
+    ratios = [-probe @ likelihood.gradient(theta + probe) / (direction @ direction) for probe in probes]
+    return bool(ratios) and all(0.5 <= ratio <= 2 for ratio in ratios)
 
 
 def climb(likelihood: Likelihood, space: Space, theta: Vector) -> Peak | Vector:
@@ -102,7 +109,7 @@ class _Objective:
     def by_trust_region(self) -> Vector:
         information = self.likelihood.derivatives(self.start)[1]
         steps = standardiser(information)
-        self.steps = np.diag(self._scales(information)) if steps is None else steps
+        self.steps = np.diag(typical_changes(self.start, information)) if steps is None else steps
         options = {"gtol": 1e-6, "maxiter": 100, "max_trust_radius": 1e12}
         return self._minimise(
             self._fenced,
@@ -113,7 +120,7 @@ class _Objective:
         )
 
     def along_edges(self) -> Vector:
-        scales = self._scales(self.likelihood.derivatives(self.start)[1])
+        scales = typical_changes(self.start, self.likelihood.derivatives(self.start)[1])
         self.steps = np.diag(scales)
         constraints = {"type": "ineq", "fun": lambda z: self.space.margins(self._point(z)) - 1e-12}
         return self._minimise(
@@ -146,15 +153,11 @@ class _Objective:
                 end = self._clipped(minimize(objective, np.zeros(len(self.start)), **settings).x)
             except (ValueError, np.linalg.LinAlgError):  # overflow within SciPy, far out on a plateau
                 return self.start
+        end = self.space.restored(end, np.abs(self.steps).max(axis=1))
         improved = self.space.contains(end) and self.likelihood.value(end) >= self.likelihood.value(
             self.start
         )
         return end if improved else self.start
-
-    def _scales(self, information: Matrix) -> Vector:
-        with np.errstate(all="ignore"):
-            scales = np.abs(np.diag(information)) ** -0.5
-        return np.fmin(np.where(scales > 0, scales, np.inf), 1e3 * (1 + np.abs(self.start)))
 
     def _bounds(self, scales: Vector) -> list[tuple[float, float]]:
         low, high = (self.space.low - self.start) / scales, (self.space.high - self.start) / scales
@@ -178,10 +181,10 @@ class _Objective:
 
     def _derivatives(self, z: Vector) -> tuple[Vector, Matrix]:
         if self._last is None or self._last[0] != z.tobytes():
-            gradient, information = self.likelihood.derivatives(self._point(z))
-            gradient, information = -gradient @ self.steps, self.steps.T @ information @ self.steps
-            if not (np.isfinite(gradient).all() and np.isfinite(information).all()):
-                # SciPy asks for these even at a trial point that it goes on to reject.
-                gradient, information = np.zeros(len(z)), np.eye(len(z))
+            theta, gradient, information = self._point(z), np.zeros(len(z)), np.eye(len(z))
+            # SciPy asks for these even at a trial point that it goes on to reject.
+            found = self.likelihood.derivatives(theta) if self.space.contains(theta) else None
+            if found and all(np.isfinite(part).all() for part in found):
+                gradient, information = -found[0] @ self.steps, self.steps.T @ found[1] @ self.steps
             self._last = z.tobytes(), gradient, information
         return self._last[1:]

@@ -14,6 +14,7 @@ from symbolic_ibf.numeric import vectorise
 from symbolic_ibf.tables import Table, Vector
 
 NEAR = 1e-8
+_RESTORATIONS = 5
 
 
 class Space:
@@ -43,6 +44,38 @@ class Space:
     def contains(self, theta: Vector) -> bool:
         within = np.all((self.low <= theta) & (theta <= self.high))
         return bool(within and (not self._margins or np.all(self.margins(theta) >= 0)))
+
+    def restored(self, theta: Vector, scales: Vector) -> Vector:
+        """A point that has strayed just over a margin, brought back. `scales` are typical changes."""
+        for _ in range(_RESTORATIONS):
+            margins = self.margins(theta)
+            broken = margins < 0
+            if not (broken.any() and np.isfinite(slopes := self._slopes(theta, scales)[broken]).all()):
+                break
+            theta = theta + scales * (np.linalg.pinv(slopes) @ (-2 * margins[broken]))
+        return theta
+
+    def holds_back(self, theta: Vector, gradient: Vector, scales: Vector) -> bool:
+        """Whether the edges at the point block every way up: the Karush-Kuhn-Tucker conditions."""
+        from scipy.optimize import nnls
+
+        axes, reach = np.eye(len(theta)), NEAR * (1 + np.abs(theta))
+        inward = np.vstack(
+            [
+                axes[theta - self.low <= reach],
+                -axes[self.high - theta <= reach],
+                self._slopes(theta, scales)[self.margins(theta) <= NEAR],
+            ]
+        )
+        pull = gradient * scales
+        if not (len(inward) and np.isfinite(inward).all() and np.isfinite(pull).all()):
+            return False
+        return bool(nnls(inward.T, -pull)[1] < 1e-4)
+
+    def _slopes(self, theta: Vector, scales: Vector) -> Vector:
+        """Of each margin, for a typical change in each parameter."""
+        steps = np.diag(1e-4 * scales)
+        return np.array([self.margins(theta + step) - self.margins(theta - step) for step in steps]).T / 2e-4
 
     def at_edge(self, theta: Vector) -> list[Symbol]:
         """The parameters of the conditions that the point barely meets."""

@@ -136,9 +136,13 @@ def _diagonalised(information: sp.ImmutableMatrix) -> tuple[tuple[Expr, ...], sp
             return (), None
         if len(block) == 2:
             i, j = block
-            a, b, c = information[i, i], information[i, j], information[j, j]
+            entries = information[i, i], information[i, j], information[j, j]
+            shared = sp.Mul(
+                *(f for f in sp.Mul.make_args(entries[0]) if all(f in sp.Mul.make_args(e) for e in entries))
+            )
+            a, b, c = (entry / shared for entry in entries)
             root = sp.sqrt((a - c) ** 2 + 4 * b**2)
-            values[i], values[j] = (a + c + root) / 2, (a + c - root) / 2
+            values[i], values[j] = shared * (a + c + root) / 2, shared * (a + c - root) / 2
             vectors[i, i] = vectors[j, j] = 2 * b
             vectors[j, i] = c - a + root
             vectors[i, j] = -vectors[j, i]
@@ -150,7 +154,9 @@ def _constant(model: Hypothesis, volume: Expr, facts: Facts) -> Expr | None:
         prior = model.prior
     except InputError:
         return None
-    return volume - len(model.parameters) * sp.log(2 * sp.pi) - 2 * expand_logs(sp.log(prior), facts)
+    return (
+        volume - len(model.parameters) * (sp.log(2) + sp.log(sp.pi)) - 2 * expand_logs(sp.log(prior), facts)
+    )
 
 
 def _sizes(split: Split, row: sp.Matrix, design: Design) -> SizeFormulas | None:

@@ -59,6 +59,7 @@ def derive_prior_term() -> PriorTerm:
     scale = sp.sqrt(2 * sp.pi * tau)
     plain = tidy(scale * density.expr.xreplace({z: sp.sqrt(v * tau), b: tau - d}), facts)
     widened = tidy(scale * density.expr.xreplace({z: sp.sqrt(v * tau), b: v * tau / w - d}), facts)
+    widened = tidy(widened * sp.sqrt(2 * v * w), facts) / sp.sqrt(2) / sp.sqrt(v) / sp.sqrt(w)
     slope = sp.factor(widened.diff(w))
     stationary = sp.Mul(*(factor for factor in sp.Mul.make_args(slope) if factor.is_Add))
     peak = float(evaluate(Root(stationary, w, 1, 2)))

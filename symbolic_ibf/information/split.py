@@ -72,6 +72,12 @@ def find_split(problem: Problem) -> Split:
         for parameter in larger.parameters
         if parameter not in common
     )
+    for contrast in tested:
+        free = sp.Dummy(real=True)
+        if not larger.density.xreplace({**embedding, contrast.parameter: free}).has(free):
+            raise NoSplitError(
+                f"{contrast.parameter} has no effect under {smaller.name}, and so no null value"
+            )
     return Split(smaller, larger, tested, common, _touches_boundary(smaller, larger, embedding))
 
 

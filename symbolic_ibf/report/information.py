@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import mpmath
 import sympy as sp
-from sympy import Expr
+from sympy import Expr, Symbol
 
-from symbolic_ibf.core.symbols import symbol
+from symbolic_ibf.core.symbols import fresh_symbol, symbol
 from symbolic_ibf.fitting import Predictor
 from symbolic_ibf.information import Criterion, InSymbols, OnData, consistency
 from symbolic_ibf.information.codelength import Codelength
@@ -64,6 +64,7 @@ def formulas_report(details: InSymbols) -> Report:
         "spelt": spelt,
         "array": lambda entries: _array(entries.applyfunc(spelt)),
         "hatted": _hatted,
+        "named_roots": _named_roots,
         "groups_of": lambda design: design.groups if isinstance(design, Groups) else (),
         "study": consistency,
         "draw_errors": lambda growth: partial(_draw_errors, growth),
@@ -75,6 +76,15 @@ def formulas_report(details: InSymbols) -> Report:
 
 def _hatted(expr: Expr, model: Hypothesis) -> Expr:
     return sp.sympify(expr).xreplace({p: symbol(f"{p.name}_hat") for p in model.parameters})
+
+
+def _named_roots(eigenvalues: Sequence[Expr]) -> dict[Expr, Symbol]:
+    """A name for each square root, which would otherwise be written four times."""
+    whole = sp.Tuple(*eigenvalues)
+    names: dict[Expr, Symbol] = {}
+    for root in sp.ordered(p for p in whole.atoms(sp.Pow) if p.exp is sp.S.Half and p.base.is_Add):
+        names[root] = fresh_symbol(["R"], [*whole.free_symbols, *names.values()])
+    return names
 
 
 def _array(entries: sp.Matrix) -> Tex | None:

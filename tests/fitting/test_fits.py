@@ -134,6 +134,13 @@ def test_impossible_rows_are_named(model, y, covariates, says):
         fitted(model, y, **covariates)
 
 
+def test_an_order_restriction_pools_the_groups():
+    model = Model("Normal(cases(a if x < 0, b otherwise), 1)", where="a <= b")
+    found = fitted(model, -X, x=X)
+    assert found.irregularity.kind is Kind.BOUNDARY
+    assert found.loglik == pytest.approx(stats.norm.logpdf(X, X.mean()).sum(), abs=1e-7)
+
+
 def test_constants_need_values():
     problem = Problem(Model("Normal(c, 1)"), Model("Normal(mu, 1)"), constants="c")
     with pytest.raises(InputError, match="--set c=1"):

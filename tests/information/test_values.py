@@ -201,6 +201,12 @@ def test_an_irregular_fit_gives_a_message_and_no_number(M0, M1, y, covariates, s
     assert "No criterion can compare" in found.render()
 
 
+def test_a_parameter_that_vanishes_under_the_null_gives_no_pbic():
+    found = criteria("Normal(0, 1)", "Normal(a*exp(b*x), 1)", NOISE + np.exp(X), x=X)
+    assert found["M1"]["pbic"] is None
+    assert found["M1"]["bic"] > 0
+
+
 def test_the_prior_terms():
     assert penalty([0, 2, 10], 1) - np.log(2) == pytest.approx([np.log(2), 1.6105, 3.926], abs=1e-3)
     assert penalty([2, 10], 1, star=True) - np.log(2) == pytest.approx([1.6105, 3.201], abs=1e-3)
@@ -210,7 +216,7 @@ def test_tied_directions_follow_the_coordinate_axes():
     variances, vectors = principal_axes(np.eye(3) + np.ones((3, 3)))
     assert variances == pytest.approx([4, 1, 1])
     expected = np.array([[1, 1, 1], [2, -1, -1], [0, 1, -1]]) / np.sqrt([[3], [6], [2]])
-    assert vectors.T == pytest.approx(expected, abs=1e-12)
+    assert pytest.approx(expected, abs=1e-12) == vectors.T
 
 
 def test_a_tiny_variance_keeps_its_digits():
