@@ -53,10 +53,15 @@ class Plots:
                 return point
         return _simple_point(self._model.valid, (*problem.constants, *self._model.parameters))
 
-    def fixed(self, *, parameters: bool) -> list[Tex]:
-        """The values that a caption must state."""
-        held = self._model.parameters if parameters and len(self._model.parameters) > 1 else ()
-        return [Tex(s, " = ", self.reference[s]) for s in (*held, *self._problem.constants)]
+    @cached_property
+    def held(self) -> Point:
+        """Where a parameter stays while another varies: off the null, where formulas are often singular."""
+        point, nesting = self.reference, self._derivation.nesting
+        for parameter, value in nesting.embedding.items() if nesting else ():
+            if parameter in point and not value.has(*self._problem.M0.parameters):
+                moved = (point | {parameter: point[parameter] + step} for step in (1, Rational(1, 4), -1))
+                point = next((p for p in moved if holds(self._model.valid.condition, p)), point)
+        return point
 
     def curves(self, stem: str) -> Drawing | None:
         """Both averages of H1 or of pi1, against each parameter in turn."""
@@ -69,6 +74,10 @@ class Plots:
             panels = self._panels(figure, len(parameters))
             for axes, parameter in zip(panels, parameters, strict=True):
                 self._draw_curves(axes, parameter, quantities)
+                others = [
+                    Tex(s, " = ", float(self.held[s])) for s in self._model.parameters if s != parameter
+                ]
+                axes.set_title(math_label(Tex(others).latex) if others else "")
             panels[0].set_ylabel(math_label(head(stem).latex))
             panels[-1].legend()
 
@@ -141,7 +150,7 @@ class Plots:
         import numpy as np
 
         symbols = list(self.reference)
-        columns = np.broadcast_arrays(*(grids.get(s, float(self.reference[s])) for s in symbols))
+        columns = np.broadcast_arrays(*(grids.get(s, float(self.held[s])) for s in symbols))
         indicator = sp.Piecewise((1, self._model.valid.closure().condition), (0, True))
         inside = np.broadcast_to(vectorise(indicator, symbols)(*columns) == 1, columns[0].shape)
         values = np.full(inside.shape, np.nan)
@@ -157,7 +166,7 @@ class Plots:
 
     def _window(self, parameter: Symbol) -> tuple[float, float]:
         """The range of an axis: about the reference point and the edges of both spaces, within M1's."""
-        others = {s: value for s, value in self.reference.items() if s != parameter}
+        others = {s: value for s, value in self.held.items() if s != parameter}
         space = self._model.valid.renamed(others)
         centre, reach = float(self.reference[parameter]), _REACH * self._scale(parameter)
         edges = sorted(_edges(space, parameter))

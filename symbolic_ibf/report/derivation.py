@@ -48,5 +48,6 @@ def prior_formula(derivation: Derivation, name: str) -> Tex:
         rest = sp.powsimp(prior.expr / limit.expr, combine="exp")
         if not rest.has(sp.Integral, sp.Sum, sp.nan):
             named = left_side(limit, derivation.problem.constants)
-            return named if rest == 1 else Tex(named, r"\cdot", Tex("(", rest, ")") if rest.is_Add else rest)
+            factor = Tex("(", rest, ")") if rest.is_Add else rest
+            return named if rest == 1 else Tex(factor, r" \cdot ", named)
     return Tex(prior.expr)

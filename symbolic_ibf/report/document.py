@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from numbers import Number
 from typing import Any, cast
 
@@ -70,6 +71,7 @@ class _Writer:
         self.format = format
         self.stem = re.sub(r"[^A-Za-z0-9-]+", "-", stem).strip("-") or "report"
         self.figures: dict[str, bytes] = {}
+        self.part_numbers = count(1)
         self.jinja = prose.environment(_ESCAPES[format], self.write)
         self.jinja.filters |= {"number": number, "in_formula": _in_formula, "listed": self.listed}
         self.jinja.filters |= setting.FILTERS
@@ -106,7 +108,7 @@ class _Writer:
         return Markup(self.macros.sequence([Markup(block.strip("\n")) for block in found]))
 
     def display(self, *parts: Any) -> Markup:
-        lines = [Tex(*parts)] if self.format == "text" else fitted(Tex(*parts))
+        lines = [Tex(*parts)] if self.format == "text" else fitted(Tex(*parts), self.part_numbers)
         return Markup().join(_block(self.macros.display(line)) for line in lines)
 
     def listed(self, values: Sequence[Any], conjunction: str = "and") -> Markup:

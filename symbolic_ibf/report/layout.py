@@ -33,11 +33,11 @@ class Display(NamedTuple):
         return self.width > _SURELY_FITS
 
 
-def fitted(formula: Tex) -> list[Display]:
-    """The formula, and after it a display for each part that had to be named."""
+def fitted(formula: Tex, numbers: Iterator[int] | None = None) -> list[Display]:
+    """The formula, and after it a display for each part that had to be named. `numbers` count the names."""
     whole = _broken(formula.latex)
     parts, definitions = list(formula.parts), list[Tex]()
-    names = _free_names([part for part in parts if isinstance(part, Basic)])
+    names = _free_names([part for part in parts if isinstance(part, Basic)], numbers or count(1))
     while whole.width > LINE and len(definitions) < _MOST_NAMES:
         expressions = [part for part in parts if isinstance(part, Basic)]
         if (chosen := _part_to_name(max(expressions, key=_width, default=sp.S.Zero))) is None:
@@ -114,9 +114,9 @@ def _part_to_name(expr: Basic) -> Expr | None:
     return max(fitting, key=lambda part: uses[part] * (widths[part] - _INDENT), default=None)
 
 
-def _free_names(expressions: Sequence[Basic]) -> Iterator[str]:
+def _free_names(expressions: Sequence[Basic], numbers: Iterator[int]) -> Iterator[str]:
     taken = {s.name for expr in expressions for s in expr.atoms(Symbol)}
-    return (name for index in count(1) if (name := f"G{index}") not in taken)
+    return (name for index in numbers if (name := f"G{index}") not in taken)
 
 
 def _with_bound_variables(name: str, part: Expr, wholes: Sequence[Basic]) -> Expr:

@@ -39,19 +39,23 @@ def compile_pdf(document: Document) -> bytes:
 
 def _run_tex(folder: Path) -> str:
     """One pass. TeX is called directly, so that an interruption has only one process to end."""
-    try:
-        done = subprocess.run(
-            _COMMAND,
-            cwd=folder,
-            env=os.environ | _SETTINGS,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            errors="replace",
-            timeout=_SECONDS,
-        )
-    except subprocess.TimeoutExpired:
-        raise TypesettingError(f"pdflatex did not finish in {_SECONDS} s") from None
-    if done.returncode:
-        complaints = re.findall(r"^! *(.*)", done.stdout, re.MULTILINE)
-        raise TypesettingError(f"pdflatex failed: {complaints[0] if complaints else done.stderr.strip()}")
-    return done.stdout
+    with subprocess.Popen(
+        _COMMAND,
+        cwd=folder,
+        env=os.environ | _SETTINGS,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
+    ) as tex:
+        try:
+            log = tex.communicate(timeout=_SECONDS)[0]
+        except subprocess.TimeoutExpired:
+            raise TypesettingError(f"pdflatex did not finish in {_SECONDS} s") from None
+        finally:
+            tex.kill()
+            tex.wait()
+    if tex.returncode:
+        complaints = re.findall(r"^! *(.*)", log, re.MULTILINE)
+        raise TypesettingError(f"pdflatex failed: {complaints[0] if complaints else log.strip()[-200:]}")
+    return log

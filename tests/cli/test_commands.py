@@ -92,7 +92,7 @@ def test_an_example_is_listed_copied_and_never_overwritten(ibf):
         (["derive", QUICK, "-o", "report.docx"], "must end in one of"),
         (["derive", QUICK, "-o", "missing/report.md"], "there is no folder"),
         (["derive", QUICK, "--time-limit", "nan"], "positive number"),
-        (["derive", "normal-vs-cauchy", "-o", "prior.R"], "no intrinsic prior"),
+        (["derive", "paper-example-3", "-o", "prior.R"], "no intrinsic prior"),
         (["eval", QUICK, "H2"], "there is no quantity"),
         (["eval", QUICK, "H1.arithmetic", "--at", "lambda=1,5"], "NAME=VALUE"),
         (["eval", QUICK, "H1.arithmetic", "--at", "lambda=1"], "lambda0"),
