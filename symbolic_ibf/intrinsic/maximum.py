@@ -65,6 +65,8 @@ class Maximisation:
     unknowns: tuple[Symbol, ...]
     bounds: tuple[Basic, ...] = ()
     """Further conditions on the unknowns, none of them strict."""
+    support_moves: bool = False
+    """If so, the target's formula on the support of the source need not have mass 1."""
     standard: bool = False
     """Whether location and scale have been taken out of the source already."""
 
@@ -331,11 +333,12 @@ def _without_formula(problem: Maximisation) -> list[Piece]:
     natural = Region(
         sp.And(*(part for part in sp.And.make_args(target.valid.condition) if part.has(*unknowns)))
     )
-    if itself := list(islice(matches(source, replace(target, valid=natural), unknowns), 2)):
+    family = replace(target, valid=natural)
+    if itself := [] if problem.support_moves else list(islice(matches(source, family, unknowns), 2)):
         return [Piece(point=itself[0]) if len(itself) == 1 else Piece(verdict=Verdict.TIED)]
-    if not problem.standard and (standard := standardised(source, replace(target, valid=natural), unknowns)):
+    if not problem.standard and (standard := standardised(source, family, unknowns)):
         inner = replace(target, support=standard.source.support, valid=natural & standard.source.valid)
-        (piece,) = _only(maximise(Maximisation(standard.source, inner, unknowns, standard=True)))
+        (piece,) = _only(maximise(replace(problem, source=standard.source, target=inner, standard=True)))
         return [
             replace(piece, point={u: substituted(value, piece.point) for u, value in standard.back.items()})
         ]

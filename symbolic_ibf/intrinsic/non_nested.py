@@ -160,7 +160,12 @@ class _Reduced:
         )
 
     def _by_one_coordinate(self) -> Solution | None:
-        found = solve_in_one_coordinate(self.T, self.R, self.region)
+        R = self.R
+        for t in self.T if form_of(R) is Form.NUMERIC else ():
+            # An integral may hold a parameter on which it does not depend.
+            if R.has(t) and self.region.renamed({t: S.One}).condition is not S.false:
+                R = fixed if agree(fixed := substituted(R, {t: S.One}), R, self.region) else R
+        found = solve_in_one_coordinate(self.T, R, self.region)
         return self._exists(found.u, found.reason, found.freedom) if found else None
 
     def _cycles(self, length: int) -> Iterator[list[Point]]:

@@ -163,21 +163,15 @@ class Projector:
         return Law(self.source.observation, self.source.density, self.source.support, self._region)
 
     @cached_property
-    def _conditions(self) -> tuple[list[Basic], list[Basic]]:
-        """The bounds of the space at which the law degenerates, and the others."""
-        parts = list(sp.ordered(sp.And.make_args(self.onto.closed_space.condition)))
-        implied = [
-            part for part in sp.ordered(sp.And.make_args(self.onto.valid.condition)) if part.has(*self._apart)
-        ]
-        natural = [part for part in implied if part.is_Relational and self.onto.degenerates_at(part)]
-        others = [part for part in parts if part not in natural and part is not S.true]
-        return [c.xreplace(self._apart) for c in natural], [
-            Region(c).closure().condition.xreplace(self._apart) for c in others
-        ]
+    def _bounds(self) -> list[Basic]:
+        """The conditions of the space beyond the natural ones, closed."""
+        stated = sp.ordered(sp.And.make_args(self.onto.space.condition))
+        narrowing = [part for part in stated if part not in self.onto.natural_bounds]
+        return [Region(part).closure().renamed(self._apart).condition for part in narrowing]
 
     @cached_property
     def _target(self) -> Law:
-        valid = self._region & Region(sp.And(*self._conditions[0]))
+        valid = self._region & Region(sp.And(*self.onto.natural_bounds)).renamed(self._apart)
         return Law(
             self.source.observation, self.onto.density.xreplace(self._apart), self.source.support, valid
         )
@@ -220,14 +214,13 @@ class Projector:
         needed = sp.And.make_args(self._finite)
         natural = Region(sp.And(*(part for part in needed if part.has(*unknowns))))
         bounds = [
-            *self._conditions[1],
+            *self._bounds,
             *sp.And.make_args(self._covering),
             *(c for c in needed if not c.has(*unknowns)),
         ]
         target = replace(self._target, valid=self._target.valid & natural)
-        pieces = maximise(
-            Maximisation(self._law, target, unknowns, tuple(sp.ordered(set(bounds) - {S.true})))
-        )
+        distinct = tuple(sp.ordered(set(bounds) - {S.true}))
+        pieces = maximise(Maximisation(self._law, target, unknowns, distinct, self.onto.support_moves))
         return [self._with_roots_found(piece) for piece in pieces]
 
     def _with_roots_found(self, piece: Piece) -> Piece:

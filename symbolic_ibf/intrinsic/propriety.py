@@ -47,11 +47,11 @@ def find_propriety(
     name, arguments = f"mass.{average}", (*held, *problem.constants)
     if bound and average == "arithmetic":
         mass = replace(bound, name=name, steps=(), notes=(*bound.notes, _FUBINI))
-    elif form_of(density) is Form.CLOSED:
+    elif form_of(density) is Form.CLOSED and wanted.outcome.form is not Form.NUMERIC:
         mass = wanted.quantity(name, arguments, check=check)
     else:
         mass = Quantity(name, wanted.definition, arguments, region)
-    proper = True if bound and _is_finite(bound) else _is_finite(mass)
+    proper = mass.expr != 0 and (True if bound and _is_finite(bound) else _is_finite(mass))
     law = (
         _name(Law(over[0], density / mass.expr, Region(sp.And(*inner)), region))
         if proper and len(over) == 1

@@ -11,6 +11,7 @@ from sympy import Basic, Expr, S, Symbol
 
 from symbolic_ibf.core.errors import InputError, located
 from symbolic_ibf.core.facts import Facts
+from symbolic_ibf.core.inequalities import relation
 from symbolic_ibf.core.region import Region
 from symbolic_ibf.models.equations import UnsolvedError, is_finite, roots
 from symbolic_ibf.models.families import Member
@@ -88,6 +89,19 @@ class Hypothesis(Law):
             bound: Region(bound).closure().condition for bound in strict if not self.degenerates_at(bound)
         }
         return Region(sp.sympify(condition.xreplace(closed)))
+
+    @cached_property
+    def natural_bounds(self) -> tuple[Basic, ...]:
+        """Where the formula is a law at all, as far as that is known, however `where` narrows it."""
+        usual = [
+            relation(p, side, end) for p in self.parameters for side, end in ((">", S.Zero), ("<", S.One))
+        ]
+        stated = sp.ordered(sp.And.make_args(self.valid.condition))
+        typed = [bound for bound in usual if self.member is None and self.valid.facts.holds(bound)]
+        strict = [
+            c for c in (*stated, *typed) if c.is_Relational and c.rel_op in "<>" and c.has(*self.parameters)
+        ]
+        return tuple(c for c in dict.fromkeys(strict) if c.has(*self.covariates) or self.degenerates_at(c))
 
     def degenerates_at(self, bound: Basic) -> bool:
         """Whether the law ceases to be one where the two sides of an inequality meet, as at sigma = 0."""

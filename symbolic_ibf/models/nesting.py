@@ -106,16 +106,11 @@ def renamed_apart(parameters: Sequence[Symbol]) -> dict[Symbol, Symbol]:
     return {parameter: sp.Dummy(parameter.name, real=True) for parameter in parameters}
 
 
-def _is_sign(condition: sp.Basic) -> bool:
-    return bool(condition.is_Relational and condition.rel_op in "<>")
-
-
 def _embeddings(small: Hypothesis, large: Hypothesis) -> Iterator[Solution]:
     """The ways to write the laws of one model by the formula of the other, whatever its `where` says."""
     if len(small.parameters) > len(large.parameters):
         return
-    natural = [c for c in sp.And.make_args(large.valid.condition) if _is_sign(c) and _is_natural(c, large)]
-    family = Law(large.observation, large.density, large.support, Region(sp.And(*natural)))
+    family = Law(large.observation, large.density, large.support, Region(sp.And(*large.natural_bounds)))
     covariates = tuple(dict.fromkeys((*small.covariates, *large.covariates)))
     if small.member and large.member and small.member.family == large.member.family:
         apart = renamed_apart(large.parameters)
@@ -128,11 +123,6 @@ def _embeddings(small: Hypothesis, large: Hypothesis) -> Iterator[Solution]:
         )
     else:
         yield from islice(matches(small, family, large.parameters, covariates), 2)
-
-
-def _is_natural(bound: sp.Basic, model: Hypothesis) -> bool:
-    """Whether the formula of the model is no law beyond the bound."""
-    return not bound.has(*model.parameters) or bound.has(*model.covariates) or model.degenerates_at(bound)
 
 
 def _innermost_difference(left: Expr, right: Expr) -> Expr:

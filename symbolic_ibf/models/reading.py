@@ -53,7 +53,7 @@ def read_law(model: Model, name: str, setting: Setting) -> tuple[Law, Member | N
         with located(f"{name}.model"):
             member = _member(model.model, setting)
             law = _law_of_member(member, setting)
-    implied = _conditions(law, member, Region(where) & setting.ranges)
+    implied = _conditions(law, member, setting.ranges.facts, where)
     return Law(law.observation, law.density, law.support, Region(sp.And(implied, where))), member
 
 
@@ -175,27 +175,27 @@ def _without_zero_branch(density: Expr, observation: Symbol) -> tuple[Expr, Basi
     return density, S.true
 
 
-def _conditions(law: Law, member: Member | None, stated: Region) -> Basic:
+def _conditions(law: Law, member: Member | None, known: Facts, where: Basic) -> Basic:
     """What the family asks of its arguments, and what makes roots and logarithms real, as plain bounds."""
     sources = sp.Tuple(*member.arguments) if member else law.density
     needed = [condition for condition in domain(sources) if not condition.has(law.observation)]
     kept: list[Basic] = []
     for condition in (*needed, *sp.ordered(sp.And.make_args(law.valid.condition))):
-        facts = stated.facts.given(*kept)
+        facts = known.given(*kept)
         if condition is S.true or condition is S.false:
             kept.append(condition)
         elif not facts.holds(condition) or _is_reciprocal(condition.lhs, facts):
-            kept.append(_as_bounds(condition, facts))
+            kept.append(_as_bounds(condition, facts, facts.given(where)))
     return sp.And(*kept)
 
 
-def _as_bounds(condition: Basic, facts: Facts) -> Basic:
+def _as_bounds(condition: Basic, facts: Facts, stated: Facts) -> Basic:
     """A condition on one symbol, solved for it. Each symbol of a product of powers is taken as positive."""
     difference = condition.lhs - condition.rhs
     if condition.rel_op == ">" and not difference.is_Add:
         factors = sp.Mul.make_args(difference)
         unsure = [f.as_base_exp()[0] for f in factors if not facts.is_positive(f) or _is_reciprocal(f, facts)]
-        if unsure and all(base.is_Symbol for base in unsure) and not any(map(facts.is_nonpositive, unsure)):
+        if unsure and all(base.is_Symbol for base in unsure) and not any(map(stated.is_nonpositive, unsure)):
             return sp.And(*(relation(base, ">", S.Zero) for base in unsure))
     if len(condition.free_symbols) > 1:
         return condition
