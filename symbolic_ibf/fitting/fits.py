@@ -18,6 +18,7 @@ from symbolic_ibf.models import Hypothesis
 from symbolic_ibf.tables import Table, Vector
 
 MOST_PARAMETERS = 200
+MOST_ROUGH_PARAMETERS = 4  # with more, a search without derivatives stops short of the maximum
 STARTS = 4  # for a likelihood that is not known to be concave
 
 _PILOT_ROWS = 10_000
@@ -38,8 +39,9 @@ class Fit:
 
     @property
     def loglik(self) -> float | None:
-        """None if there is no maximum."""
-        return self.height if self.irregularity is None or self.irregularity.kind.has_maximum else None
+        """None if there is no maximum, or none was sought."""
+        has_maximum = self.irregularity is None or self.irregularity.kind.has_maximum
+        return self.height if has_maximum and not np.isnan(self.height) else None
 
     @property
     def estimates(self) -> dict[Symbol, float]:
@@ -56,6 +58,9 @@ def fit(model: Hypothesis, table: Table) -> Fit:
     _check_rows(likelihood)
     if not model.parameters:
         return Fit(likelihood, np.zeros(0), likelihood.value(np.zeros(0)), np.zeros((0, 0)), None, True)
+    rough = irregularity.roughness(model)
+    if rough and likelihood.size > MOST_ROUGH_PARAMETERS:
+        return Fit(likelihood, np.full(likelihood.size, np.nan), np.nan, None, rough)
     with np.errstate(all="ignore"):
         fits = [
             found

@@ -7,7 +7,7 @@ import numpy as np
 from symbolic_ibf.core.errors import NumericalError
 from symbolic_ibf.tables import Vector
 
-MOST_ROWS = 20_000
+MOST_ROWS = 10_000  # at the default tolerance, the time grows as the square of the rows
 DEFAULT_BITS = 0.5  # over the whole sample
 
 _STEPS = 16  # of the grid, to a bandwidth
@@ -16,7 +16,7 @@ _REACH = 12  # bandwidths, beyond which a kernel is lost in rounding beside a ne
 _CHUNK = 64
 _WATCHED = 128
 _CURVE_POINTS = 40
-_MOST_KERNELS = 2 * 10**8
+_MOST_KERNELS = 15 * 10**8
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,9 @@ class Codelength:
 def codelength_size(sample: Vector, tolerance: float | None = None) -> Codelength:
     """The least m for which m quantiles distort the kernel estimate by at most the tolerance."""
     n = len(sample)
+    if tolerance is None and n > MOST_ROWS:
+        raise NumericalError(f"beyond {MOST_ROWS:,} rows it is sought only if --distortion is given")
     tolerance = DEFAULT_BITS / n if tolerance is None else tolerance
-    if n > MOST_ROWS:
-        raise NumericalError(f"it is found for at most {MOST_ROWS:,} rows")
     if np.ptp(sample) == 0:
         return Codelength(1, 0.0, tolerance, {1: 0.0})
     low, high = np.quantile(sample, [0.25, 0.75], method="hazen")

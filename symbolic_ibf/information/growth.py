@@ -48,7 +48,7 @@ def errors_as_n_grows(problem: Problem, marginal: SampleMarginal) -> Growth | No
         )
         model = valued.M0 if marginal.model is problem.M0 else valued.M1
         truth = _plain_point(model.space, model.parameters, _PARAMETERS)
-        design = _design(model, truth)
+        design = _design(valued.covariates, model.rows.renamed(truth))
         samples = [bind(valued, _sample(model, truth, design, n)) for n in SIZES]
         errors = {sample.table.n: _errors(sample, model) for sample in samples}
         check = _check(marginal, constants, model, samples[0].table)
@@ -93,10 +93,10 @@ def _plain_point(region: Region, symbols: Sequence[Symbol], choices: Sequence[st
     return point
 
 
-def _design(model: Hypothesis, truth: Mapping[Symbol, Expr]) -> dict[Symbol, list[int]]:
+def _design(covariates: Sequence[Symbol], allowed: Region) -> dict[Symbol, list[int]]:
     random, design = np.random.default_rng(1), {}
-    for covariate in model.covariates:
-        start = int(model.rows.renamed({**truth, covariate: sp.S.Zero}).is_empty)
+    for covariate in covariates:
+        start = int(allowed.renamed({covariate: sp.S.Zero}).is_empty)
         design[covariate] = (start + random.permutation(np.arange(DESIGN_ROWS) % 4)).tolist()
     return design
 

@@ -79,6 +79,7 @@ def test_the_sizes_of_group_means_are_their_counts():
     [
         ("Normal(0, w)", "Normal(mu, w)", ["w"]),
         ("Normal(a, w)", "Normal(a + b*x, w)", ["x", "w"]),
+        ("Normal(0, sigma)", "Normal(b*x, sigma)", ["x"]),
         ("Poisson(exp(a))", "Poisson(exp(a + b*x))", ["x"]),
     ],
 )
