@@ -6,6 +6,7 @@ from itertools import combinations, islice
 import mpmath
 import sympy as sp
 from sympy import Basic, Expr, S
+from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
 from symbolic_ibf.calculus import tidy
@@ -73,9 +74,10 @@ def _valid_part(comparison: Comparison) -> Basic | None:
         if all(is_inside(point, Region(condition)) == agrees for point, agrees in judged)
     )
     for condition in islice(separating, 4):
-        part = comparison.region & Region(condition)
-        if Comparison(comparison.left, comparison.right, part).finding().verdict is Verdict.TRUE:
-            return condition
+        for part in (Region(condition).closure(), Region(condition)):
+            there = Comparison(comparison.left, comparison.right, comparison.region & part)
+            if there.finding().verdict is Verdict.TRUE:
+                return part.condition
     return None
 
 
@@ -101,7 +103,7 @@ def with_one_sign_changed(formula: Expr) -> Iterator[Expr]:
 
 
 def _sign_changes(expr: Expr) -> Iterator[Expr]:
-    if isinstance(expr, (sp.Piecewise, sp.hyper)) or hasattr(expr, "bound_symbols"):
+    if isinstance(expr, (sp.Piecewise, sp.hyper, AppliedUndef)) or hasattr(expr, "bound_symbols"):
         return
 
     def replaced(place: int, part: Expr) -> Expr:

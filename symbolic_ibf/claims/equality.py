@@ -19,7 +19,7 @@ from symbolic_ibf.numeric.landmarks import depth
 from symbolic_ibf.numeric.precise.values import Mpf
 
 _GUARD_DIGITS = 2
-_DIGITS_BEYOND_A_DECIMAL = 8
+_DIGITS_BEYOND_A_DECIMAL = 5
 _VISIBLE_DIGITS = 5
 _POINTS_FOR_THE_DIFFERENCE = 3
 
@@ -49,7 +49,7 @@ class Comparison:
 
     @cached_property
     def trials(self) -> Trials:
-        return trials(self.formulas, self.region)
+        return trials((self.left, self.right), self.region)
 
     @cached_property
     def digits(self) -> int:
@@ -121,7 +121,7 @@ class Comparison:
     def _hidden_difference(self) -> Finding | None:
         """The difference as one formula is worked out with rising precision, far beyond `digits`."""
         difference = self.right.worked - self.left.worked
-        for point in [] if depth(difference) else self.trials.core[:_POINTS_FOR_THE_DIFFERENCE]:
+        for point in self.trials.core[: 0 if depth(difference) else _POINTS_FOR_THE_DIFFERENCE]:
             gap = value(difference, point, _VISIBLE_DIGITS)
             if gap and mpmath.isfinite(gap):
                 return refuted(Counterexample(point, *self.values(point), gap))

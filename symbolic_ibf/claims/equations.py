@@ -14,6 +14,7 @@ from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.symbols import sorted_symbols, symbol
 from symbolic_ibf.intrinsic.results import ProjectionKind, Status
 from symbolic_ibf.models.pieces import substituted
+from symbolic_ibf.syntax.inert import inert
 
 
 def judge_solvability(claim: Solvability, scope: ProblemScope) -> Finding:
@@ -50,9 +51,9 @@ def equations(claim: Priors, scope: ProblemScope) -> Iterator[tuple[str, Compari
             raise NumericalError(f"the projection {name} was not found")
         return substituted(relative, projection.point)
 
-    wanted = M1.prior * projected("P0", pi0 / M0.prior) * scope.quantity("H1").expr
+    wanted = M1.prior * projected("P0", pi0 / M0.prior) * inert(scope.quantity("H1").expr)
     yield "pi1", Comparison.of(wanted, pi1, alternative)
     # Between nested models the second equation is the first, restricted to the null.
     if not scope.problem.nesting.nested:
-        wanted = M0.prior * projected("P1", pi1 / M1.prior) / scope.quantity("H0").expr
+        wanted = M0.prior * projected("P1", pi1 / M1.prior) / inert(scope.quantity("H0").expr)
         yield "pi0", Comparison.of(wanted, pi0, null)

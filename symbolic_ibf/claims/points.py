@@ -9,6 +9,7 @@ from sympy.core.relational import Relational
 
 from symbolic_ibf.checking.coverage import cover
 from symbolic_ibf.claims.findings import Point
+from symbolic_ibf.claims.sides import Side
 from symbolic_ibf.core.errors import NumericalError
 from symbolic_ibf.core.inequalities import relation
 from symbolic_ibf.core.region import Region
@@ -34,14 +35,17 @@ class Trials(NamedTuple):
     """On the boundaries of the region and between the cases, and where a symbol is 0."""
 
 
-def trials(formulas: Sequence[Expr], region: Region) -> Trials:
-    symbols = sorted_symbols(*formulas, region.condition)
+def trials(sides: Sequence[Side], region: Region) -> Trials:
+    formulas, stated = [side.worked for side in sides], [side.stated for side in sides]
+    symbols = sorted_symbols(*stated, region.condition)
     cost = min(max(map(depth, formulas)), len(_CORE) - 1)
-    core = cover(formulas, [], region, _CORE[cost]).points
+    core = cover(formulas, stated, region, _CORE[cost]).points
     if not core:
         raise NumericalError("no point that meets the conditions was found")
     spreads = _SPREADS[: 1 if cost or any(s.is_integer for s in symbols) else None]
-    outlying: list[Point] = [p for s in spreads for p in sample_points(region, symbols, _OUTLYING[cost], seed=s, spread=s)]
+    outlying: list[Point] = [
+        p for s in spreads for p in sample_points(region, symbols, _OUTLYING[cost], seed=s, spread=s)
+    ]
     gaps = [] if cost > 1 else _boundaries(formulas, region)
     near = _NEAR[cost > 0]
     beside = [
@@ -49,7 +53,16 @@ def trials(formulas: Sequence[Expr], region: Region) -> Trials:
     ]
     outlying += _one_in_each(beside, region, symbols)
     edges = _one_in_each([sp.Eq(gap, 0, evaluate=False) for gap in gaps], region, symbols)
-    return Trials([*core], [p for p in outlying if p not in core], [p for p in edges if p not in core])
+    used, seen = sorted_symbols(*stated), set()
+
+    def is_new(point: Point) -> bool:
+        """Points that differ only in a symbol of the region, which no formula holds, count once."""
+        values = tuple(point[s] for s in used)
+        was_seen = values in seen
+        seen.add(values)
+        return not was_seen
+
+    return Trials(*(list(filter(is_new, points)) for points in (core, outlying, edges)))
 
 
 def _boundaries(formulas: Sequence[Expr], region: Region) -> list[Expr]:

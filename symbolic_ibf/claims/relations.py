@@ -29,7 +29,7 @@ _TOUCHING = 1e-18
 def judge_divergence(formula: Expr, diverges: bool, region: Region) -> Finding:
     """To diverge is to have no finite value, as the mean of a Cauchy law has none."""
     side = Side.of(formula, region)
-    core, outlying, edges = trials([side.worked], region)
+    core, outlying, edges = trials([side], region)
     points = [*core, *outlying, *edges]
 
     def refutes(point: Point) -> bool:
@@ -67,7 +67,7 @@ def judge_up_to_constant(
             return replace(refuted(Counterexample(point, here, there)), subject="offset")
     if finding.verdict is not Verdict.TRUE:
         return finding
-    point = trials([left, right], region).core[0]
+    point = Comparison.of(left, right, region).trials.core[0]
     constant = value(offset, point, 15)
     if constant is None or not mpmath.isfinite(constant) or not (additive or constant):
         # One side is 0 or infinite throughout, which no constant makes up for.

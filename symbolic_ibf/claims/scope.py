@@ -16,6 +16,7 @@ from symbolic_ibf.intrinsic.marginals import for_each
 from symbolic_ibf.models.pieces import substituted
 from symbolic_ibf.numeric import Quantity
 from symbolic_ibf.syntax import latex_name, to_text
+from symbolic_ibf.syntax.inert import inert
 
 _OF_THE_SAMPLE = ("m0", "m1", "B01")
 _AVERAGED = ("H0", "H1", "pi0", "pi1")
@@ -40,7 +41,7 @@ class Scope:
 
     def bind(self, *formulas: Expr) -> tuple[list[Expr], Region]:
         """The formulas written out, and the region of their symbols."""
-        meant = [self._meaning(self._defined(formula)) for formula in formulas]
+        meant = [inert(self._meaning(self._defined(inert(formula)))) for formula in formulas]
         where = self._meaning(self._defined(self.claim.where & self.claim.setting.where))
         ranges = _ranges_of_sums(meant)
         whole = [*self.claim.integers, *sorted_symbols(*ranges)]
@@ -53,7 +54,7 @@ class Scope:
     def _defined(self, formula: Basic) -> Basic:
         """A definition is put in as text is, so that it may hold the variable of an integral around it."""
         for name, value in reversed(list(self.claim.setting.definitions.items())):
-            formula = formula.xreplace({name: value})
+            formula = formula.xreplace({name: inert(value)})
         return formula
 
     def _meaning(self, formula: Basic) -> Basic:
@@ -140,13 +141,13 @@ class ProblemScope(Scope):
             arguments = [s for s in quantity.arguments if s not in self.constants]
             if len(call.args) != len(arguments):
                 raise InputError(f"{name} is a function of ({', '.join(s.name for s in arguments)})")
-            value = substituted(quantity.expr, dict(zip(arguments, call.args, strict=True)))
+            value = substituted(inert(quantity.expr), dict(zip(arguments, call.args, strict=True)))
             if value.has(S.NaN, S.ComplexInfinity) and not quantity.expr.has(S.NaN):
                 raise NumericalError(f"the formula for {name} is singular at {to_text(call)}")
             return value
         if len(call.args) != 1:
             raise InputError("an expectation has one argument")
-        return self.deriver.mean(call.args[0], self.model, "E").expr
+        return inert(self.deriver.mean(call.args[0], self.model, "E").expr)
 
     def _space(self, formulas: list[Basic]) -> Region:
         name = self.claim.quantity

@@ -3,21 +3,25 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+import mpmath
 import sympy as sp
 from sympy import Basic, Expr, Symbol
 
+from symbolic_ibf.checking.readings import fast_readings
 from symbolic_ibf.claims.findings import Point
 from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.steps import CheckStatus, Form, form_of
-from symbolic_ibf.core.symbols import Limit, sorted_symbols
+from symbolic_ibf.core.symbols import Limit
 from symbolic_ibf.intrinsic.checked import Total
 from symbolic_ibf.models.pieces import bound_apart
 from symbolic_ibf.models.probing import value_at
 from symbolic_ibf.numeric.landmarks import depth
 from symbolic_ibf.numeric.precise.values import Mpf
 
-_CLOSED_DIGITS = 60
-_LEAST_DIGITS = 10
+_DIGITS = ((60,), (25, 8), (8,))
+"""The precisions to try in turn, by the number of integrals, sums and roots that lie one inside another."""
+_SECOND_OPINION_DIGITS = 8
+_DIGITS_TO_SEE_DIVERGENCE = 3
 
 
 @dataclass(frozen=True)
@@ -35,15 +39,11 @@ class Side:
 
     def as_stated_at(self, point: Point) -> Mpf | None:
         """A second opinion, which owes nothing to the engine."""
-        return value(self.stated, point, _LEAST_DIGITS)
+        return value(self.stated, point, _SECOND_OPINION_DIGITS)
 
 
 def affordable_digits(*formulas: Expr) -> tuple[int, ...]:
-    """The precisions to try in turn. A single integral at a single point can afford many digits."""
-    deepest = max(map(depth, formulas))
-    if deepest != 1:
-        return (_LEAST_DIGITS if deepest else _CLOSED_DIGITS,)
-    return (25, _LEAST_DIGITS) if sorted_symbols(*formulas) else (_CLOSED_DIGITS, 25, _LEAST_DIGITS)
+    return _DIGITS[min(max(map(depth, formulas)), len(_DIGITS) - 1)]
 
 
 def value(formula: Expr, point: Point, digits: int) -> Mpf | None:
@@ -53,7 +53,15 @@ def value(formula: Expr, point: Point, digits: int) -> Mpf | None:
 
 @lru_cache(maxsize=4096)
 def _value(formula: Expr, point: tuple[tuple[Symbol, Expr], ...], digits: int) -> Mpf | None:
-    return value_at(formula, dict(point), digits)
+    if depth(formula) < 2:
+        return value_at(formula, dict(point), digits)
+    # Nested integrals get double precision or nothing: mpmath would take minutes for each point.
+    tolerance = max(10.0**-digits, 1e-13)
+    (reading,) = fast_readings(formula, [dict(point)], tolerance / 4)
+    if mpmath.isfinite(reading.value):
+        return reading.value if reading.error <= mpmath.mpf(10) ** -digits * abs(reading.value) else None
+    rough = value_at(formula, dict(point), _DIGITS_TO_SEE_DIVERGENCE) if mpmath.isinf(reading.value) else None
+    return rough if rough == reading.value else None
 
 
 def _worked(formula: Basic, region: Region) -> Basic:

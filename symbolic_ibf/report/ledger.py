@@ -12,6 +12,7 @@ from symbolic_ibf.claims import Basis, Entry, Ledger, Verdict
 from symbolic_ibf.claims.findings import Convergence, Point
 from symbolic_ibf.claims.scope import trial_u
 from symbolic_ibf.core.symbols import symbol
+from symbolic_ibf.numeric import Quantity
 from symbolic_ibf.numeric.precise.values import Mpf
 from symbolic_ibf.report.figures import COLOURS, Drawing
 from symbolic_ibf.report.notation import Tex, number
@@ -59,10 +60,10 @@ def _is_short_decimal(exact: Expr) -> bool:
     return bool(exact.is_Rational and exact.q > 1 and exact == sp.Rational(f"{float(exact):.6g}"))
 
 
-def _mentioned(entries: Sequence[Numbered]) -> list[Any]:
-    """The formulas of these claims, in the shape that the legend of special functions takes."""
+def _mentioned(entries: Sequence[Numbered]) -> list[Quantity]:
+    """The formulas of these claims, for the legend of special functions."""
     parts = [[*vars(entry.claim.statement).values(), entry.finding.truth] for _, entry in entries]
-    return [{"expr": part} for each in parts for part in each if isinstance(part, Expr)]
+    return [Quantity("", part) for each in parts for part in each if isinstance(part, Expr)]
 
 
 def plots(entries: Sequence[Numbered], basis: Basis) -> list[Drawing]:

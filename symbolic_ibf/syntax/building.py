@@ -10,6 +10,7 @@ from sympy import Basic, Expr, S, Symbol
 from symbolic_ibf.core.errors import InputError
 from symbolic_ibf.core.inequalities import relation
 from symbolic_ibf.core.symbols import symbol
+from symbolic_ibf.syntax.inert import inert
 from symbolic_ibf.syntax.vocabulary import Notation
 
 MAX_LENGTH = 10_000
@@ -82,12 +83,13 @@ def bound(kind: Callable[..., Expr], body: Expr, variable: Expr, low: Expr, high
     """An integral, a sum or a product. The index of the last two is an integer."""
     if not isinstance(variable, Symbol):
         raise InputError("the variable of an integral or a sum must be a single name")
-    if kind is sp.Integral:
-        return _checked(kind, body, sp.Tuple(variable, low, high))
-    if low.has(variable) or high.has(variable):
-        raise InputError(f"the index {variable} stands in its own limits")
-    index = symbol(variable.name, integer=True)
-    return _checked(kind, _checked(lambda e: e.xreplace({variable: index}), body), sp.Tuple(index, low, high))
+    if kind is not sp.Integral:
+        if low.has(variable) or high.has(variable):
+            raise InputError(f"the index {variable} stands in its own limits")
+        index = {variable: symbol(variable.name, integer=True)}
+        body, variable = _checked(lambda e: e.xreplace(index), body), index[variable]
+    found = _checked(kind, body, sp.Tuple(variable, low, high))
+    return found if found.free_symbols else inert(found)
 
 
 def cases(pieces: Sequence[tuple[Expr, Basic]]) -> Expr:

@@ -126,6 +126,13 @@ def test_malformed_families(text):
         parse_call(text)
 
 
+def test_an_integral_without_symbols_is_read_without_a_quadrature(monkeypatch):
+    monkeypatch.setitem(sp.core.evalf.evalf_table, sp.Integral, lambda *_: pytest.fail("it was evaluated"))
+    peak = "integral(exp(-(x - 116)^2), x, 0, oo)"
+    assert isinstance(parse_formula(f"abs({peak} - 1)"), sp.Abs)
+    assert parse_formula(peak) == sp.Integral(sp.exp(-((x - 116) ** 2)), (x, 0, sp.oo))
+
+
 def test_a_users_symbols_become_ours_and_their_assumptions_a_condition():
     theirs = 0.1 * sp.Symbol("σ", positive=True) + sp.Symbol("x")
     assert parse_formula(theirs) == sigma / 10 + x
