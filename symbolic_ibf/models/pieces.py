@@ -13,6 +13,7 @@ from symbolic_ibf.core.inequalities import relation
 from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.symbols import fresh_symbol
 from symbolic_ibf.models.probing import negation
+from symbolic_ibf.syntax.inert import inert
 
 Formula = TypeVar("Formula", bound=Basic)
 
@@ -76,7 +77,7 @@ def domain(expr: Basic, *, closed: bool = False) -> list[Basic]:
 def substituted(expr: Formula, values: Mapping[Symbol, Expr]) -> Formula:
     """All at once, and without capture by a variable of integration."""
     taken = {*values, *(s for value in values.values() for s in value.atoms(Symbol))}
-    return bound_apart(expr, taken).xreplace(dict(values))  # type: ignore[no-any-return]
+    return inert(bound_apart(expr, taken)).xreplace(dict(values))  # type: ignore[no-any-return]
 
 
 def bound_apart(expr: Formula, taken: Iterable[Symbol]) -> Formula:

@@ -15,12 +15,13 @@ from symbolic_ibf.models.law import Law
 from symbolic_ibf.models.pieces import bound_apart, branches, in_cases
 from symbolic_ibf.models.probing import interior
 from symbolic_ibf.models.terms import separate
+from symbolic_ibf.syntax.inert import Integral, Sum, inert
 
 
 def definition(integrand: Expr, boxes: Sequence[Box]) -> Expr:
     """The integral, or for integer variables the sum, left unevaluated."""
     return sp.Add(
-        *((sp.Sum if _counts(box) else sp.Integral)(integrand, *box) if box else integrand for box in boxes)
+        *((Sum if _counts(box) else Integral)(integrand, *box) if box else integrand for box in boxes)
     )
 
 
@@ -30,6 +31,7 @@ def total(integrand: Expr, boxes: Sequence[Box], facts: Facts) -> Outcome:
         (summation if _counts(box) else integrate)(integrand, box, facts) if box else Outcome(integrand)
         for box in boxes
     ]
+    parts = [replace(part, value=inert(part.value)) for part in parts]
     if len(parts) == 1:
         return parts[0]
     sums = branches(sp.Tuple(*(part.value for part in parts)), facts)
