@@ -26,6 +26,7 @@ Point = dict[Symbol, Expr]
 _SIMPLE_VALUES = [Rational(text) for text in ("0", "1", "1/2", "2", "-1", "5", "-2", "10", "1/4")]
 _MOST_TRIES = 2000
 _MOST_PANELS = 3
+_LINEAR_RATIO = 30
 _REACH = 4
 """How far an axis runs from the reference point, in standard errors of one observation."""
 _CURVE_POINTS = {Form.CLOSED: 400, Form.NUMERIC: 80}
@@ -70,7 +71,8 @@ class Plots:
             return None
 
         def draw(figure: "Figure") -> None:
-            parameters = self._model.parameters[:_MOST_PANELS]
+            varying = [s for s in self._model.parameters if any(q.expr.has(s) for q in quantities)]
+            parameters = varying[:_MOST_PANELS]
             panels = self._panels(figure, len(parameters))
             for axes, parameter in zip(panels, parameters, strict=True):
                 self._draw_curves(axes, parameter, quantities)
@@ -122,7 +124,11 @@ class Plots:
             axes.plot(grid, values, color=COLOURS[second], linestyle="--" if second else "-", label=label)
             heights += [values[np.isfinite(values)]]
         heights = [finite for finite in heights if finite.size]
-        if heights and min(finite.min() for finite in heights) >= 0:
+        peaks = [finite.max() for finite in heights]
+        if len(peaks) > 1 and min(peaks) > 0 and max(peaks) > _LINEAR_RATIO * min(peaks):
+            axes.set_yscale("log")
+            axes.set_ylim(min(peaks) / 1e3, min(max(peaks), min(peaks) * 1e5) * 2)
+        elif heights and min(finite.min() for finite in heights) >= 0:
             # A pole at the edge of the space would flatten the rest of the curve.
             top = max(min(finite.max(), 5 * np.quantile(finite, 0.9)) for finite in heights)
             axes.set_ylim(0, 1.05 * top or 1)

@@ -1,15 +1,22 @@
 """The values that the report of a derivation reads."""
 
-from functools import partial
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache, partial
 
 import sympy as sp
+from sympy import Expr
 
+from symbolic_ibf.core.errors import NumericalError
 from symbolic_ibf.core.steps import Check, Form
 from symbolic_ibf.intrinsic.results import Derivation
+from symbolic_ibf.numeric import Quantity, evaluate
 from symbolic_ibf.report.curves import Plots
 from symbolic_ibf.report.document import Report
 from symbolic_ibf.report.notation import Tex
 from symbolic_ibf.report.phrases import head, left_side
+
+_DIGITS = 7
 
 
 def derivation_report(derivation: Derivation) -> Report:
@@ -19,6 +26,8 @@ def derivation_report(derivation: Derivation) -> Report:
         "problem": problem,
         "q": derivation.quantities,
         "prior_formula": partial(prior_formula, derivation),
+        "rounded": rounded,
+        "equal_to": equal_to,
         "checks": _checks(derivation),
         "plots": Plots(derivation),
     }
@@ -28,7 +37,7 @@ def derivation_report(derivation: Derivation) -> Report:
 def _checks(derivation: Derivation) -> list[tuple[Tex, tuple[Check, ...]]]:
     """Each formula that has checks. The coordinates of a projection share theirs, and so do two priors."""
     found = {
-        name.partition(".")[0] if name.startswith("P") else name: quantity.checks
+        name.partition(".")[0] if name.startswith("P") else name: _checks_of(quantity)
         for name, quantity in derivation.quantities.items()
         if not name.startswith("pi")
     }
@@ -36,18 +45,45 @@ def _checks(derivation: Derivation) -> list[tuple[Tex, tuple[Check, ...]]]:
     for average, solution in derivation.solution.items():
         listed.append((Tex([head(f"pi0.{average}"), head(f"pi1.{average}")]), solution.checks))
         if solution.propriety and solution.propriety.mass:
-            listed.append((Tex(r"\text{mass of }", head(f"pi1.{average}")), solution.propriety.mass.checks))
+            listed.append(
+                (Tex(r"\text{mass of }", head(f"pi1.{average}")), _checks_of(solution.propriety.mass))
+            )
     return [(name, checks) for name, checks in listed if checks]
 
 
+def _checks_of(quantity: Quantity) -> tuple[Check, ...]:
+    """An infinity has no digits to agree."""
+    finite = quantity.form in (Form.CLOSED, Form.NUMERIC)
+    return tuple(check if finite else replace(check, digits=0) for check in quantity.checks)
+
+
 def prior_formula(derivation: Derivation, name: str) -> Tex:
-    """The right side of a prior, with H by its name where it is an integral that has been displayed."""
+    """A prior after its equals sign, with H by its name where it is an integral that has been displayed."""
     prior = derivation[name]
     limit = derivation.quantities.get(f"H1.{name.split('.')[1]}")
     if name.startswith("pi1") and limit is not None and limit.form is Form.NUMERIC:
         rest = sp.powsimp(prior.expr / limit.expr, combine="exp")
-        if not rest.has(sp.Integral, sp.Sum, sp.nan):
+        if not rounded(rest).has(sp.Integral, sp.Sum, sp.nan):
             named = left_side(limit, derivation.problem.constants)
-            factor = Tex("(", rest, ")") if rest.is_Add else rest
-            return named if rest == 1 else Tex(factor, r" \cdot ", named)
-    return Tex(prior.expr)
+            if not rest.is_Add:
+                return Tex("= ", named) if rest == 1 else Tex(equal_to(rest), r" \cdot ", named)
+    return equal_to(prior.expr)
+
+
+def equal_to(expr: Expr) -> Tex:
+    return Tex("= " if rounded(expr) == expr else r"\approx ", rounded(expr))
+
+
+@lru_cache(maxsize=64)
+def rounded(expr: Expr) -> Expr:
+    """With a decimal for each constant that is known only as an integral or a sum."""
+    if not expr.has(sp.Integral, sp.Sum):
+        return expr
+    if not expr.free_symbols:
+        with suppress(NumericalError):
+            return sp.Float(evaluate(expr, {}, _DIGITS + 2), _DIGITS)
+        return expr
+    if expr.is_Add or expr.is_Mul:
+        constant = expr.func(*(part for part in expr.args if not part.free_symbols))
+        return expr.func(rounded(constant), *(rounded(part) for part in expr.args if part.free_symbols))
+    return expr.func(*map(rounded, expr.args)) if expr.is_Pow or isinstance(expr, sp.exp) else expr

@@ -20,6 +20,7 @@ _SURELY_FITS = 0.8 * LINE
 _INDENT = 3.0
 _SHORTEST_NAMED = 6.0
 _MOST_NAMES = 9
+_CASES = re.compile(r"\\begin\{cases\} (?P<rows>(?:(?!\\begin).)*?) \\end\{cases\}(?P<mark>[.,]?)")
 _OPENS, _CLOSES = ("{", "(", "[", r"\{", r"\begin"), ("}", ")", "]", r"\}", r"\end")
 
 
@@ -35,9 +36,22 @@ class Display(NamedTuple):
 
 def fitted(formula: Tex, numbers: Iterator[int] | None = None) -> list[Display]:
     """The formula, and after it a display for each part that had to be named. `numbers` count the names."""
+    displays = _with_named_parts(formula, numbers or count(1))
+    return [display._replace(latex=_CASES.sub(_roomy_cases, display.latex)) for display in displays]
+
+
+def _roomy_cases(found: re.Match[str]) -> str:
+    """Fractions at their full size, and the sentence's punctuation on the last row."""
+    rows = found["rows"].split(r" \\ ")
+    tall = re.search(r"\\(frac|int|sum)", found["rows"])
+    body = r" \\[1.5ex] ".join(rf"\displaystyle {row}" for row in rows) if tall else found["rows"]
+    return rf"\begin{{cases}} {body}{found['mark']} \end{{cases}}"
+
+
+def _with_named_parts(formula: Tex, numbers: Iterator[int]) -> list[Display]:
     whole = _broken(formula.latex)
     parts, definitions = list(formula.parts), list[Tex]()
-    names = _free_names([part for part in parts if isinstance(part, Basic)], numbers or count(1))
+    names = _free_names([part for part in parts if isinstance(part, Basic)], numbers)
     while whole.width > LINE and len(definitions) < _MOST_NAMES:
         expressions = [part for part in parts if isinstance(part, Basic)]
         if (chosen := _part_to_name(max(expressions, key=_width, default=sp.S.Zero))) is None:
@@ -63,7 +77,7 @@ def _broken(latex: str) -> Display:
     """One line if that fits; else a line for each side of a relation, and more for long sums."""
     if width(latex) <= LINE:
         return Display(latex, width(latex))
-    first, *others = _split(latex, ("=", r"\qquad"))
+    first, *others = _split(latex, ("=", r"\approx", r"\qquad"))
     hanging = bool(others) and width(first) + max(map(width, others)) <= LINE
     if hanging and all(side.startswith("=") for side in others):
         rows = [f"{first} &{others[0]}", *(f"&{side}" for side in others[1:])]

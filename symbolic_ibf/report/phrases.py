@@ -84,8 +84,8 @@ def _name_as_notation(name: str) -> Tex:
     return Tex(name) if "(" in name else head(name)
 
 
-def is_short(expr: Basic) -> bool:
-    return width(Tex(expr).latex) < LINE / 2
+def is_short(expr: Basic, ems: float = LINE / 2) -> bool:
+    return width(Tex(expr).latex) < ems
 
 
 PHRASES = {

@@ -65,7 +65,9 @@ class Narrator:
                 step = replace(step, after=step.children[0].before)
             own = [(depth, step)] if to_latex(step.before) != to_latex(step.after) else []
             is_link = len(step.children) == 1 and step.children[0].before == step.after
-            children = list(self._in_order(step.children, depth + (bool(own) and not is_link)))
+            # Without its case, a step that holds in only one of them would be a false statement.
+            parts = [child for child in step.children if child.conditions or not step.after.has(sp.Piecewise)]
+            children = list(self._in_order(parts, depth + (bool(own) and not is_link)))
             yield from own + children if _leaves_work(step) else children + own
 
 
