@@ -77,12 +77,15 @@ class Result(ABC):
             write_files(files, self.inputs)
             raise InputError(f"{error}; the LaTeX source is in {source}", str(target)) from None
 
-    def _document(self, format: str, **options: Any) -> "Document":
+    def _document(
+        self, format: str, *, body: bool = False, brief: bool = False, stem: str = "report"
+    ) -> "Document":
         from symbolic_ibf.report.document import FORMATS, render
 
         if format not in FORMATS:
             raise InputError(f"the format must be one of {', '.join(FORMATS)}, not {format!r}")
-        return render(self.report(), format, **options)
+        # Figures can take long, and past the time limit there is no more time.
+        return render(self.report(), format, body=body, brief=brief, stem=None if self.timed_out else stem)
 
     def __repr__(self) -> str:
         return self._document("text", brief=True).text.rstrip()

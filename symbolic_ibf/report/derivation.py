@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 import sympy as sp
 from sympy import Expr
 
+from symbolic_ibf.core.deadline import TimeLimitError, deadline
 from symbolic_ibf.core.errors import NumericalError
 from symbolic_ibf.core.steps import Check, Form
 from symbolic_ibf.intrinsic.results import Derivation
@@ -17,6 +18,7 @@ from symbolic_ibf.report.notation import Tex
 from symbolic_ibf.report.phrases import head, left_side
 
 _DIGITS = 7
+_SECONDS = 20
 
 
 def derivation_report(derivation: Derivation) -> Report:
@@ -80,7 +82,7 @@ def rounded(expr: Expr) -> Expr:
     if not expr.has(sp.Integral, sp.Sum):
         return expr
     if not expr.free_symbols:
-        with suppress(NumericalError):
+        with suppress(NumericalError, TimeLimitError), deadline(_SECONDS):
             return sp.Float(evaluate(expr, {}, _DIGITS + 2), _DIGITS)
         return expr
     if expr.is_Add or expr.is_Mul:

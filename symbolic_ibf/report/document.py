@@ -51,11 +51,11 @@ class Document:
 
 
 def render(
-    report: Report, format: str, *, body: bool = False, brief: bool = False, stem: str = "report"
+    report: Report, format: str, *, body: bool = False, brief: bool = False, stem: str | None = "report"
 ) -> Document:
     """`body` leaves out the page around the report; `brief` asks the template for a summary.
 
-    The names of the figures' files begin with `stem`.
+    The names of the figures' files begin with `stem`; with None, no figure is drawn.
     """
     writer = _Writer(format, stem)
     writer.jinja.globals["brief"] = brief
@@ -67,9 +67,9 @@ def render(
 class _Writer:
     """The vocabulary of report templates, on top of the macros of one format."""
 
-    def __init__(self, format: str, stem: str) -> None:
+    def __init__(self, format: str, stem: str | None) -> None:
         self.format = format
-        self.stem = re.sub(r"[^A-Za-z0-9-]+", "-", stem).strip("-") or "report"
+        self.stem = stem and (re.sub(r"[^A-Za-z0-9-]+", "-", stem).strip("-") or "report")
         self.figures: dict[str, bytes] = {}
         self.part_numbers = count(1)
         self.jinja = prose.environment(_ESCAPES[format], self.write)
@@ -131,7 +131,7 @@ class _Writer:
         return _block(self.macros.table(cells[0], cells[1:], align.ljust(len(header), "l")))
 
     def figure(self, name: str, draw: Drawing, caller: Callable[[], str]) -> Markup:
-        if self.format == "text":
+        if self.format == "text" or not self.stem:
             return Markup()
         kind = "pdf" if self.format == "latex" else "svg"
         logging.getLogger(__name__).info("drawing the figure %s", name)

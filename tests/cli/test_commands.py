@@ -13,7 +13,7 @@ import pytest
 from symbolic_ibf.cli import progress
 from symbolic_ibf.intrinsic import deriver
 
-COMMAND = [sys.executable, "-c", "from symbolic_ibf.cli import main; main()"]
+COMMAND = [sys.executable, "-m", "symbolic_ibf"]
 QUICK = "exponential-rate"
 
 
