@@ -102,11 +102,13 @@ def _fits(likelihood: Likelihood, space: Space, cell: int) -> Iterator[Fit]:
 def _closed(likelihood: Likelihood, space: Space) -> Fit | None:
     """Newton's method on the likelihood itself checks the formulas: it must have nothing to correct."""
     estimators = closed_estimators(likelihood.model)
+    if estimators is None:
+        return None
     try:
-        theta = estimators.evaluate(likelihood) if estimators else None
+        theta = estimators.evaluate(likelihood)
     except np.linalg.LinAlgError:
         return None
-    peak = polish(likelihood, space, theta) if theta is not None and space.contains(theta) else None
+    peak = polish(likelihood, space, theta) if space.contains(theta) else None
     if peak is None:
         return None
     correction = peak.theta - theta

@@ -20,4 +20,4 @@ def in_rows(expr: Expr, table: Table) -> Vector:
 
 
 def holds_in_rows(condition: Basic, table: Table) -> NDArray[np.bool_]:
-    return in_rows(sp.Piecewise((1, condition), (0, True)), table) == 1
+    return in_rows(sp.Piecewise((1, condition), (0, True)), table) > 0

@@ -39,7 +39,7 @@ def typical_changes(theta: Vector, information: Matrix) -> Vector:
     """Each parameter's standard error if the others were known; something finite where it has none."""
     with np.errstate(all="ignore"):
         scales = np.abs(np.diag(information)) ** -0.5
-    return np.fmin(np.where(scales > 0, scales, np.inf), 1e3 * (1 + np.abs(theta)))
+    return np.asarray(np.fmin(np.where(scales > 0, scales, np.inf), 1e3 * (1 + np.abs(theta))))
 
 
 def polish(likelihood: Likelihood, space: Space, theta: Vector) -> Peak | None:

@@ -55,7 +55,7 @@ def study_consistency() -> tuple[Outlook, ...]:
 def _outlook(criterion: str, r: int, signal: float, noise: np.ndarray) -> Outlook:
     def excess(errors: Vector) -> Vector:
         squared_z = (errors + np.sqrt(r * signal)) ** 2
-        return _CHARGES[criterion](squared_z, r) - squared_z
+        return np.asarray(_CHARGES[criterion](squared_z, r) - squared_z)
 
     nodes, weights = np.polynomial.hermite_e.hermegauss(80)
     totals = excess(noise).cumsum(axis=1)[:, np.array(GROUPS) - 1]

@@ -168,9 +168,9 @@ def _sizes(split: Split, row: sp.Matrix, design: Design) -> SizeFormulas | None:
     if coupled and _factored(common.det()) == 0:
         return None
     tilted = sp.eye(row.rows)[:, :p]
-    tilts = -common.adjugate() * total.extract(coupled, list(range(p))) / common.det() if coupled else []
     for place, j in enumerate(coupled):
-        tilted[j, :] = tilts[place, :].applyfunc(_factored)
+        tilt = -common.adjugate()[place, :] * total.extract(coupled, list(range(p))) / common.det()
+        tilted[j, :] = tilt.applyfunc(_factored)
     precision = (tilted.T * total * tilted).applyfunc(_factored)
     if not precision.is_diagonal() or 0 in list(precision.diagonal()):
         return None

@@ -125,7 +125,7 @@ def _quantiles(law: Law, levels: Vector) -> Vector:
     below = np.cumsum(density if law.discrete else density * np.gradient(points))
     if law.discrete:
         return np.asarray(points[np.searchsorted(below, levels * below[-1])])
-    return np.interp(levels * below[-1], below, points)
+    return np.asarray(np.interp(levels * below[-1], below, points))
 
 
 def _lattice(low: float, high: float, *, discrete: bool) -> Vector:
@@ -134,4 +134,6 @@ def _lattice(low: float, high: float, *, discrete: bool) -> Vector:
     t = np.linspace(-20, 20, _LATTICE)
     if np.isfinite(high - low):
         return low + (high - low) / (1 + np.exp(-t))
-    return low + np.exp(t) if np.isfinite(low) else high - np.exp(-t) if np.isfinite(high) else np.sinh(t)
+    if np.isfinite(low) or np.isfinite(high):
+        return low + np.exp(t) if np.isfinite(low) else high - np.exp(-t)
+    return np.asarray(np.sinh(t))

@@ -43,7 +43,7 @@ def numbers_report(details: OnData) -> Report:
         "values": values,
         "problem": values.problem,
         "codelength": details.codelength,
-        "draw_distortion": partial(_draw_distortion, details.codelength),
+        "draw_distortion": details.codelength and partial(_draw_distortion, details.codelength),
         "fixed": _fixed,
         "exponential": _exponential,
     }

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from symbolic_ibf.core.errors import InputError
+from symbolic_ibf.tables.cells import is_number
 from symbolic_ibf.tables.table import quoted
 
 _MOST_LISTED = 20
@@ -26,11 +27,11 @@ class Request:
     def is_met_by(self, headers: Sequence[str]) -> bool:
         return all(_matches(header, headers) for header in self.wanted.values())
 
-    def choose(self, headers: Sequence[str], is_numeric: Callable[[int], bool]) -> dict[str, int]:
+    def choose(self, headers: Sequence[str], first_cells: Callable[[int], Sequence[str]]) -> dict[str, int]:
         """The position of each column. A lone numeric column is the observation, whatever its name."""
         if self.column is None and not self.covariates and not self.is_met_by(headers):
             named = [i for i, header in enumerate(headers) if header.strip()]
-            candidates = named if len(named) == 1 else [i for i in named if is_numeric(i)]
+            candidates = named if len(named) == 1 else [i for i in named if _holds_data(first_cells(i))]
             if len(candidates) == 1:
                 return {self.observed: candidates[0]}
         chosen = {name: self._position(name, headers) for name in self.wanted}
@@ -55,6 +56,13 @@ class Request:
 
 def positional_headers(width: int) -> list[str]:
     return [str(position) for position in range(1, width + 1)]
+
+
+def _holds_data(cells: Sequence[str]) -> bool:
+    """Whether a column holds numbers, other than a count of the rows."""
+    counts = ([str(start + i) for i in range(len(cells))] for start in (0, 1))
+    is_count = len(cells) > 2 and [cell.strip().removesuffix(".0") for cell in cells] in counts
+    return not is_count and any(map(is_number, cells))
 
 
 def _matches(wanted: str, headers: Sequence[str]) -> list[int]:

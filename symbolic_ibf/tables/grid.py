@@ -56,7 +56,7 @@ class Layout:
 
     def table(self, source: str, columns: Mapping[str, Vector], rows: NDArray[np.int64]) -> Table:
         headers = {name: self.headers[position].strip() for name, position in self.positions.items()}
-        return Table(source, columns, headers, rows, self.notes + _gaps(rows))
+        return Table(source, columns, headers, rows, self.notes + _gaps(rows, self.header_row))
 
     def _check_width(self, row: Row) -> None:
         """A row of another width may have its values under the wrong names."""
@@ -90,11 +90,9 @@ def find_layout(head: Sequence[Row], request: Request, *, commas_are_decimal: bo
     if not body:
         raise InputError(NO_ROWS)
     headers = _trimmed(header.cells) if header else positional_headers(len(_trimmed(body[0].cells)))
-    positions = request.choose(
-        headers, lambda i: any(cells.is_number(cell) for row in body for cell in row.cells[i : i + 1])
-    )
+    positions = request.choose(headers, lambda i: [cell for row in body for cell in row.cells[i : i + 1]])
     mark = _decimal_mark(body, commas_are_decimal)
-    notes = []
+    notes = [] if header else ["There is no header, so the first row is an observation."]
     if header and header is not filled[0]:
         notes.append(f"The header is row {header_row}; the text above it was skipped.")
     if mark == ",":
@@ -152,10 +150,11 @@ def _decimal_mark(body: Sequence[Row], commas_are_decimal: bool) -> str:
     )
 
 
-def _gaps(rows: NDArray[np.int64]) -> tuple[str, ...]:
+def _gaps(rows: NDArray[np.int64], header_row: int) -> tuple[str, ...]:
     """In a single column a blank row may be a missing value, so it is named."""
-    starts = rows[:-1][np.diff(rows) > 1] + 1
+    above = np.concatenate([[header_row], rows[:-1]])
+    starts = above[rows - above > 1] + 1
     if not starts.size:
         return ()
     listed = ", ".join(map(str, starts[:_MOST_ROWS_LISTED])) + (", ..." * (starts.size > _MOST_ROWS_LISTED))
-    return (f"Blank rows among the data were skipped, at row {listed}.",)
+    return (f"Blank rows were skipped, at row {listed}; check that no value is missing there.",)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from symbolic_ibf.core.errors import InputError, located
 from symbolic_ibf.tables import cells
 from symbolic_ibf.tables.columns import Request, positional_headers
-from symbolic_ibf.tables.grid import NO_ROWS
+from symbolic_ibf.tables.grid import HEAD_ROWS, NO_ROWS
 from symbolic_ibf.tables.table import Table, Vector, cell_place, quoted
 
 SOURCE = "data"
@@ -18,7 +18,7 @@ _NUMERIC_KINDS = "biuf"
 def read_memory(data: Any, request: Request) -> Table:
     keys, source = _keyed(data)
     headers = [str(key) for key in keys]
-    positions = request.choose(headers, lambda i: _array(source[keys[i]]).dtype.kind in _NUMERIC_KINDS)
+    positions = request.choose(headers, lambda i: list(map(str, _array(source[keys[i]]).flat[:HEAD_ROWS])))
     columns = {name: _numbers(_array(source[keys[i]]), headers[i]) for name, i in positions.items()}
     lengths = {headers[positions[name]]: len(values) for name, values in columns.items()}
     if len(set(lengths.values())) > 1:
@@ -49,9 +49,10 @@ def _keyed(data: Any) -> tuple[list[Any], Any]:
 
 def _array(values: Any) -> NDArray[Any]:
     try:
-        return np.asanyarray(values)
+        array: NDArray[Any] = np.asanyarray(values)
     except ValueError:
         raise InputError("the rows differ in length") from None
+    return array
 
 
 def _numbers(values: NDArray[Any], header: str) -> Vector:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from symbolic_ibf.core.errors import InputError, located
 from symbolic_ibf.tables.columns import Request
@@ -37,8 +37,12 @@ def _sheets(path: Path) -> dict[str, list[Row]]:
             for name in workbook.sheet_names:
                 sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
                 if sheet.start is not None:
-                    numbered = enumerate(sheet.to_python(), sheet.start[0] + 1)
-                    sheets[name] = [Row(number, [str(cell) for cell in row]) for number, row in numbered]
+                    numbered = enumerate(sheet.to_python(preserve_errors=True), sheet.start[0] + 1)
+                    sheets[name] = [Row(number, list(map(_text, row))) for number, row in numbered]
     except CalamineError as error:
         raise InputError(f"this is not a workbook that can be read ({error})") from None
     return sheets
+
+
+def _text(cell: object) -> str:
+    return cell.value if isinstance(cell, CellError) else str(cell)

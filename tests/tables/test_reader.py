@@ -79,6 +79,7 @@ def test_a_lone_numeric_column_is_the_observation(tmp_path, content, header):
         ("id,y\na,1\nb,2\nTotal,3\n", "row 4: the last row is marked 'Total'"),
         ('y,note\n1,"open\n2,b\n3,c\n', "row 2: a quotation mark is never closed"),
         ("a,b\n1.5,2\n", "the columns are 'a', 'b'; choose the observed one with --column"),
+        ("id,answer\n1,yes\n2,no\n3,no\n", "choose the observed one with --column"),
         ("y,y\n1.5,2\n", "2 columns are named 'y'"),
         ("y\n", "no rows"),
         ("", "no rows"),
@@ -106,7 +107,7 @@ def test_rows_keep_their_numbers_and_skipped_rows_are_named(tmp_path):
     table = read(tmp_path, "Title\n\ny\n1\n\n-2\n-3\n")
     assert table.notes == (
         "The header is row 3; the text above it was skipped.",
-        "Blank rows among the data were skipped, at row 5.",
+        "Blank rows were skipped, at row 5; check that no value is missing there.",
     )
     with pytest.raises(InputError, match=r"row 6, column 'y': -2 is negative \(and likewise in 1 more row\)"):
         table.require(table.observed > 0, "y", "is negative")
@@ -128,6 +129,19 @@ def test_a_workbook_is_read_from_the_sheet_with_the_columns(tmp_path):
     assert (list(table.observed), list(table.rows)) == (Y, [4, 5, 6])
     with pytest.raises(InputError, match="any of the sheets"):
         read_table(tmp_path / "book.XLSX", "z")
+
+
+def test_an_error_cell_is_not_a_blank_row(tmp_path):
+    book = openpyxl.Workbook()
+    for cell in ["y", 1, "#DIV/0!"]:
+        book.active.append([cell])
+    book.save(tmp_path / "book.xlsx")
+    with pytest.raises(InputError, match="row 3, column 'y': '#DIV/0!'"):
+        read_table(tmp_path / "book.xlsx", "y")
+
+
+def test_an_empty_first_value_is_named(tmp_path):
+    assert "at row 2" in read(tmp_path, 'y\n""\n1\n2\n').notes[0]
 
 
 def test_unreadable_paths_are_refused(tmp_path):
