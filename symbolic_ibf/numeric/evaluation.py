@@ -22,7 +22,7 @@ At = Mapping[Symbol, Expr]
 MOST_DIGITS = 1000
 _GUARD_BITS = 30
 _CONDITION_BITS = 64
-_MOST_DIGITS_OF_DOUBLES = 12
+_MOST_HARDWARE_DIGITS = 16
 EVERYWHERE = Region()
 
 
@@ -53,7 +53,7 @@ def estimate(expr: Expr, at: At | None = None, digits: int = 15, region: Region 
     compiler = Compiler()
     point = _point(compiler, exact)
     expr = _chosen_branches(expr, compiler, point)
-    if depth(expr) > 1 and (found := _from_doubles(expr, exact, digits)):
+    if depth(expr) > 1 and (found := _from_hardware(expr, exact, digits)):
         return found
     bits = math.ceil(digits * math.log2(10))
     with mpmath.workprec(bits + _GUARD_BITS):
@@ -108,21 +108,18 @@ def _chosen_branches(expr: Basic, compiler: Compiler, point: Point) -> Basic:
     return expr
 
 
-def _from_doubles(expr: Expr, at: At, digits: int) -> Estimate | None:
-    """Nested integrals take a thousandth of the time in double precision, when that is enough."""
-    if digits > _MOST_DIGITS_OF_DOUBLES:
-        if depth(expr) > 2:
-            raise NumericalError(f"a threefold integral gives {_MOST_DIGITS_OF_DOUBLES} digits at most")
-        return None
-    from symbolic_ibf.numeric.fast.formula import Formula
+def _from_hardware(expr: Expr, at: At, digits: int) -> Estimate | None:
+    """Nested integrals take a hundredth of the time in the machine's own numbers, when those are enough."""
+    found = None
+    if digits <= _MOST_HARDWARE_DIGITS:
+        from symbolic_ibf.numeric.fast.extended import extended_value
 
-    symbols = sorted_symbols(expr)
-    tolerance = 10.0**-digits
-    found = Formula(expr, symbols).at([float(at[s]) for s in symbols], tolerance / 4)
-    if not (math.isfinite(found.log) and found.error - found.log < math.log(tolerance)):
-        return None
-    with mpmath.workprec(64):
-        return Estimate(float(found.sign) * mpmath.exp(float(found.log)), mpmath.exp(float(found.error)))
+        found = extended_value(expr, at, 10.0**-digits)
+    if found is None and depth(expr) > 2:
+        raise NumericalError(
+            f"integrals nested so deeply could not be found to {digits} digits: ask for fewer"
+        )
+    return Estimate(*found) if found else None
 
 
 def _value(compiler: Compiler, expr: Expr, point: Point, bits: int) -> Mpf:

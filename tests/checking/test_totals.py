@@ -170,3 +170,8 @@ def test_extreme_constants_do_not_convict_a_true_formula():
     assert check_total(2 * c * a, counts, box((k, 0, oo), (j, 0, oo)), POSITIVE).status != "failed"
     faint = normal(x, sd=sigma / 1000) * normal(y, sd=sigma / 1000) / (x**2 + y**2)
     assert check_total(oo, faint, lines(x, y), SCALE).status != "failed"
+
+
+def test_divergence_is_confirmed_when_rounding_ends_the_tail():
+    integrand = b ** (a - 1) * x ** (a - 1) * exp(-b * x) / (a * gamma(a))
+    assert check_total(oo, integrand, box((b, 0, oo), (a, 0, oo)), Region(x > 0)).status == "passed"

@@ -153,3 +153,7 @@ def test_bad_requests():
         evaluate(x, {x: 1}, digits=0)
     with pytest.raises(InputError, match="takes x, y"):
         vectorise(x + y, [x, y])(1)
+
+
+def test_polygamma_far_below_zero():
+    assert vectorise(sp.polygamma(1, x), [x])(-1e12 - 0.5) == pytest.approx(np.pi**2)

@@ -91,6 +91,11 @@ NESTED = {
         3,
         2 / sqrt(pi),
     ),
+    "gamma functions": (
+        Integral((x * y) ** (a - 1) * exp(-x - y) / gamma(a) ** 2, HALF, (y, 0, oo)),
+        Rational(7, 3),
+        1,
+    ),
     "dependent limits": (Integral(log(x - y) * exp(-x), (y, 0, x), HALF), 0, -sp.EulerGamma),
     "reciprocal": (Integral(exp(-x) / Integral(y * exp(-x * y), (y, 0, oo)), HALF), 0, 2),
     "logarithm": (Integral(exp(-x) * log(Integral(exp(-x * y), (y, 0, oo))), HALF), 0, sp.EulerGamma),
@@ -155,10 +160,11 @@ def test_known_values_in_double_precision(name):
 @pytest.mark.parametrize("name", NESTED)
 def test_nested_totals(name):
     formula, value, exact = NESTED[name]
-    assert abs(evaluate(formula, {a: value}, 11) / truth(exact, value) - 1) < 1e-11
+    with mpmath.workdps(30):
+        assert abs(evaluate(formula, {a: value}, 15) / truth(exact, value) - 1) < 1e-15
 
 
-def test_nested_integrals_beyond_double_precision():
+def test_nested_integrals_beyond_machine_precision():
     formula, _, exact = NESTED["logarithm"]
     with mpmath.workdps(30):
         assert abs(evaluate(formula, {}, 17) - truth(exact, 0)) < 1e-17

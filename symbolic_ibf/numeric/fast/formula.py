@@ -10,7 +10,7 @@ from sympy import Expr, Symbol
 
 from symbolic_ibf.core.functions import Root
 from symbolic_ibf.core.symbols import Limit, sorted_symbols
-from symbolic_ibf.numeric.fast.logs import Array, Logs, Stake, joined, log_sum
+from symbolic_ibf.numeric.fast.logs import Array, Logs, Precision, Stake, epsilon, joined, log_sum
 from symbolic_ibf.numeric.fast.program import EXAGGERATION, Program
 from symbolic_ibf.numeric.fast.quadrature import integrate
 from symbolic_ibf.numeric.fast.roots import only_root
@@ -21,22 +21,26 @@ from symbolic_ibf.numeric.stable import Stabiliser
 _ROWS_AT_ONCE = 2048
 _INNER_SHARE = 0.25
 """Of the tolerance, for an integral inside another."""
-_FINEST_TOLERANCE = 1e-14
+_FINEST_TOLERANCE = 50
+"""In units of the last place."""
 
 
 class Formula:
     """Evaluates in logarithms, and estimates the errors of quadrature and of rounding."""
 
-    def __init__(self, expr: Expr, symbols: Sequence[Symbol], *, inner: bool = False) -> None:
+    def __init__(
+        self, expr: Expr, symbols: Sequence[Symbol], *, inner: bool = False, precision: Precision = np.float64
+    ) -> None:
+        self._precision = precision
         self._symbols = list(symbols)
-        self._program = Program(Stabiliser().signed_log(expr), symbols)
-        self._totals = [_total_for(total, inner) for total in self._program.totals]
+        self._program = Program(Stabiliser().signed_log(expr), symbols, precision)
+        self._totals = [_total_for(total, inner, precision) for total in self._program.totals]
         self._is_total = self._program.totals == [expr] and not isinstance(expr, Root)
 
     def at(self, values: Sequence[Any], tolerance: float = 1e-10) -> Logs:
         """One array, or number, for each symbol."""
         with np.errstate(all="ignore"):
-            return self.weighed([np.asarray(value, dtype=float) for value in values], tolerance, None)
+            return self.weighed([np.asarray(value, self._precision) for value in values], tolerance, None)
 
     def weighed(self, arrays: Sequence[Array], tolerance: float, stake: Stake | None) -> Logs:
         """As `at`, for the integrand of a quadrature; see `logs.Integrand`."""
@@ -81,7 +85,8 @@ def _distance(first: tuple[Array, Array], second: tuple[Array, Array]) -> Array:
 class _Total:
     """An integral, a sum or a root, for each of many values of its free symbols."""
 
-    def __init__(self, total: Expr, inner: bool) -> None:
+    def __init__(self, total: Expr, inner: bool, precision: Precision) -> None:
+        self._precision = precision
         self._total = total
         self._symbols = sorted_symbols(total)
         if isinstance(total, Root):
@@ -92,14 +97,14 @@ class _Total:
         # Each landmark costs a panel, which nested integrals can afford only where they must.
         places = marks.breaks + (() if inner or depth(inside) else marks.centres)
         edges = [limit.low, limit.high, *(() if isinstance(total, Root) else places)]
-        self._edges = Formulas(edges, self._symbols)
-        self._inside = Formula(inside, [*self._symbols, limit.variable], inner=True)
+        self._edges = Formulas(edges, self._symbols, precision)
+        self._inside = Formula(inside, [*self._symbols, limit.variable], inner=True, precision=precision)
         self._steady = not oscillates(inside, limit.variable)
 
     def at(self, known: dict[Symbol, Array], tolerance: float, stake: Stake | None) -> Logs:
         arrays = [known[symbol] for symbol in self._symbols]
         shape = np.broadcast_shapes(*(a.shape for a in (known.values() if stake else arrays)))
-        columns = np.array([np.broadcast_to(array, shape).ravel() for array in arrays])
+        columns = np.array([np.broadcast_to(array, shape).ravel() for array in arrays], self._precision)
         columns = columns.reshape(len(arrays), int(np.prod(shape)))
         back: Any = slice(None)
         if stake is None:
@@ -111,7 +116,7 @@ class _Total:
         return found.map(lambda part: part[back].reshape(shape))
 
     def _rows(self, columns: Array, tolerance: float, stake: Stake) -> Logs:
-        finer = max(_INNER_SHARE * tolerance, _FINEST_TOLERANCE)
+        finer = max(_INNER_SHARE * tolerance, _FINEST_TOLERANCE * epsilon(columns))
 
         def integrand(rows: Array, x: Array, within: Stake | None) -> Logs:
             return self._inside.weighed([*columns[:, rows, None], x], finer, within)
@@ -126,15 +131,18 @@ class _Total:
 class Formulas:
     """Several formulas as plain values, with no estimate of their errors."""
 
-    def __init__(self, expressions: Sequence[Expr], symbols: Sequence[Symbol]) -> None:
+    def __init__(
+        self, expressions: Sequence[Expr], symbols: Sequence[Symbol], precision: Precision = np.float64
+    ) -> None:
         self._symbols = list(symbols)
+        self._tolerance = 100 * _FINEST_TOLERANCE * float(np.finfo(precision).eps)
         stabiliser = Stabiliser()
-        self._program = Program([stabiliser.value(expr) for expr in expressions], symbols)
-        self._totals = [_total_for(total, False) for total in self._program.totals]
+        self._program = Program([stabiliser.value(expr) for expr in expressions], symbols, precision)
+        self._totals = [_total_for(total, False, precision) for total in self._program.totals]
 
     def at(self, arrays: Sequence[Array] | Array, *, shaken: bool = False) -> list[Array]:
         known = dict(zip(self._symbols, arrays, strict=True))
-        parts = [total.at(known, 1e-12, None) for total in self._totals]
+        parts = [total.at(known, self._tolerance, None) for total in self._totals]
         return self._program.run([*arrays, *(a for part in parts for a in part[:2])], shaken=shaken)
 
 

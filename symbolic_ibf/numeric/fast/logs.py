@@ -8,7 +8,12 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-EPSILON = 2.0**-52
+Precision = type[np.floating[Any]]
+"""np.float64, or np.longdouble, which has three more digits on most machines."""
+
+
+def epsilon(array: Array) -> float:
+    return float(np.finfo(array.dtype).eps)
 
 
 class Logs(NamedTuple):
@@ -83,7 +88,7 @@ def log_sum(a: Array, b: Array, sign: Array) -> Array:
 
 
 def largest(values: Array, rows: Array, count: int) -> Array:
-    top = np.full(count, -np.inf)
+    top = np.full(count, -np.inf, values.dtype)
     np.maximum.at(top, rows, values)
     return top
 
@@ -92,17 +97,23 @@ def _shift(top: Array) -> Array:
     return np.where(np.isfinite(top), top, 0.0)
 
 
+def _sums(values: Array, rows: Array, count: int) -> Array:
+    sums = np.zeros(count, values.dtype)
+    np.add.at(sums, rows, values)
+    return sums
+
+
 def log_total(logs: Array, rows: Array, count: int) -> Array:
     shift = _shift(largest(logs, rows, count))
-    return np.asarray(shift + np.log(np.bincount(rows, np.exp(logs - shift[rows]), count)))
+    return np.asarray(shift + np.log(_sums(np.exp(logs - shift[rows]), rows, count)))
 
 
 def totals(parts: Logs, rows: Array, count: int) -> Logs:
     """The sum of the parts in each row."""
     shift = _shift(largest(parts.log, rows, count))
-    value = np.bincount(rows, parts.sign * np.exp(parts.log - shift[rows]), count)
+    value = _sums(parts.sign * np.exp(parts.log - shift[rows]), rows, count)
     mass = log_total(parts.mass, rows, count)
-    rounding = mass + np.log(EPSILON * (4 + np.abs(_shift(mass))))
+    rounding = mass + np.log(epsilon(mass) * (4 + np.abs(_shift(mass))))
     error = np.where(mass < np.inf, np.logaddexp(log_total(parts.error, rows, count), rounding), -np.inf)
     return Logs(np.sign(value), shift + np.log(np.abs(value)), error, mass)
 

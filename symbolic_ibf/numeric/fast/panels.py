@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from symbolic_ibf.numeric.fast.logs import Array
+from symbolic_ibf.numeric.fast.logs import Array, epsilon
 
 _FURTHEST = 230.0
 """Of t: the cube of exp(t) must be a double."""
-_NEAREST = 2.0**-40
-"""How near to an end, relative to its size, a point may lie."""
+_NEAREST = 4096
+"""How near to an end a point may lie, in units of its last place."""
 _SAME_PLACE = 2.0**-30
 
 
@@ -48,7 +48,10 @@ class Panels:
 
     def reach(self) -> tuple[Array, Array]:
         """The least and the greatest u whose points can be told from the ends."""
-        gaps = (np.where(np.isfinite(end), np.abs(end) * _NEAREST, 0) for end in (self.low, self.high))
+        gaps = (
+            np.where(np.isfinite(end), np.abs(end) * _NEAREST * epsilon(end), 0)
+            for end in (self.low, self.high)
+        )
         below, above = (np.arcsinh(np.clip(np.log(self._unit / gap), 6, _FURTHEST)) for gap in gaps)
         return -below, above
 

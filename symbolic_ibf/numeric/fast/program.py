@@ -10,11 +10,12 @@ from sympy import Basic, Expr, S
 
 from symbolic_ibf.core.errors import InputError
 from symbolic_ibf.core.functions import Root
-from symbolic_ibf.numeric.fast.logs import EPSILON, Array
+from symbolic_ibf.numeric.fast.logs import Array, Precision
 from symbolic_ibf.numeric.fast.special import (
     EXACT,
     Operation,
     choose,
+    keeps_precision,
     log_of_sign,
     operation_for,
     power_of_sign,
@@ -30,14 +31,15 @@ class _Instruction(NamedTuple):
     target: int
     operation: Operation
     sources: tuple[int, ...]
-    shake: float
+    shake: Any
     """A factor that stands for the rounding error of the operation."""
 
 
 class Program:
     """Computes the outputs from arrays for the symbols, and a sign and a logarithm for each of `totals`."""
 
-    def __init__(self, outputs: Sequence[Basic], symbols: Sequence[Basic]) -> None:
+    def __init__(self, outputs: Sequence[Basic], symbols: Sequence[Basic], precision: Precision) -> None:
+        self._precision = precision
         self.totals: list[Expr] = []
         """The outermost integrals, sums and roots."""
         self._slots: dict[Basic, int] = {symbol: i for i, symbol in enumerate(symbols)}
@@ -71,7 +73,7 @@ class Program:
         if expr.is_Symbol:
             raise InputError(f"no value is given for {expr}")
         if expr.is_Atom:
-            return self._new(_constant(expr))
+            return self._new(constant(expr, self._precision))
         if isinstance(expr, (*TOTALS, Root)):
             return self._emit(lambda sign, log: sign * np.exp(log), self._total(expr), exact=True)
         inner = expr.args[0]
@@ -84,12 +86,15 @@ class Program:
                 choose, [self._slot(part) for case in expr.args for part in case.args], exact=True
             )
         operation = operation_for(expr)
+        coarse = self._precision is not np.float64 and not keeps_precision(expr)
         sources = [self._slot(argument) for argument in arguments_of(expr)]
         if expr.is_Pow and _is_sign(inner):
             return self._emit(power_of_sign, sources, exact=True)
         if isinstance(expr, sp.log) and _is_sign(inner):
             return self._emit(log_of_sign, sources, exact=True)
         rounded = expr.is_Mul and sum(not (f.is_Number or _is_sign(f)) for f in expr.args) > 1
+        if coarse:
+            return self._emit(_in_doubles(operation, self._precision), sources, exact=False, coarse=True)
         return self._emit(operation, sources, exact=expr.func in EXACT and not rounded)
 
     def _total(self, total: Expr) -> tuple[int, int]:
@@ -99,17 +104,22 @@ class Program:
             self._inputs += self._total_slots[total]
         return self._total_slots[total]
 
-    def _emit(self, operation: Operation, sources: Sequence[int], *, exact: bool) -> int:
+    def _emit(
+        self, operation: Operation, sources: Sequence[int], *, exact: bool, coarse: bool = False
+    ) -> int:
         known = [self._initial[source] for source in sources]
         if all(value is not None for value in known):
             return self._new(np.asarray(operation(*known)))
         # Neighbouring operations get unlike factors, so that their errors do not cancel.
         ulps = (-1) ** len(self._instructions) * (9 + len(self._instructions) ** 2 * 17 % 53)
         target = self._new()
-        self._instructions.append(
-            _Instruction(target, operation, tuple(sources), 1 if exact else 1 + ulps * EPSILON)
-        )
+        shake = 1 + ulps * self._precision(np.finfo(np.float64 if coarse else self._precision).eps)
+        self._instructions.append(_Instruction(target, operation, tuple(sources), 1 if exact else shake))
         return target
+
+
+def _in_doubles(operation: Operation, precision: Precision) -> Operation:
+    return lambda *parts: np.asarray(operation(*(part.astype(float) for part in parts)), precision)
 
 
 def _is_sign(expr: Basic) -> bool:
@@ -120,7 +130,10 @@ def _is_sign(expr: Basic) -> bool:
     return isinstance(expr, sp.sign) or expr is S.NegativeOne or expr is S.One
 
 
-def _constant(atom: Basic) -> Array:
+def constant(atom: Basic, precision: Precision) -> Array:
     if atom is S.true or atom is S.false:
         return np.asarray(bool(atom))
-    return np.asarray(float(atom) if atom.is_extended_real else math.nan)
+    leading = float(atom) if atom.is_extended_real else math.nan
+    if precision is np.float64 or not math.isfinite(leading):
+        return np.asarray(leading, precision)
+    return np.asarray(precision(leading) + float((atom - sp.Rational(leading)).evalf(10)))

@@ -4,11 +4,12 @@ A peak too narrow for the nodes still shows in the logarithm of the integrand. T
 node then has the largest error, so halving it again and again finds the peak.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from symbolic_ibf.numeric.fast.logs import Array, Integrand, Logs, Stake, Tally, log_total
+from symbolic_ibf.numeric.fast.logs import Array, Integrand, Logs, Precision, Stake, Tally, log_total
 from symbolic_ibf.numeric.fast.panels import Panels
 from symbolic_ibf.numeric.fast.survey import Survey, hidden_peak, is_roughly_known, survey
 
@@ -21,18 +22,15 @@ _DOMINANT = 60
 _ALL_ERROR = 5
 
 
-def _chebyshev_rule() -> tuple[Array, Array]:
+@cache
+def _chebyshev_rule(precision: Precision) -> tuple[Array, Array]:
     """The nodes on (0, 1), and a matrix that gives the integral and the last three coefficients."""
-    orders = np.arange(_DEGREE + 1)
-    angles = np.pi * orders / _DEGREE
+    orders = np.arange(_DEGREE + 1, dtype=precision)
+    angles = np.arccos(precision(-1)) * orders / _DEGREE
     halved = np.where(orders % _DEGREE == 0, 0.5, 1.0)
     coefficients = np.cos(np.outer(angles, orders)) * np.outer(halved, halved) * 2 / _DEGREE
     weights = coefficients[:, ::2] @ (1 / (1 - orders[::2] ** 2))
     return (1 - np.cos(angles)) / 2, np.column_stack([weights, coefficients[:, -3:]])
-
-
-_NODES, _MATRIX = _chebyshev_rule()
-_WEIGHTS = _MATRIX[:, 0].copy()
 
 
 class _Intervals(NamedTuple):
@@ -101,9 +99,10 @@ def _refine(
 def _at_nodes(
     function: Integrand, panels: Panels, intervals: _Intervals, level: Array, noisy: bool
 ) -> tuple[Logs, Array]:
-    """The integrand in u, with only the largest error of each interval; and where it is lost, and put at 0."""
-    x, slope = panels.locate(intervals.start[:, None] + (intervals.stop - intervals.start)[:, None] * _NODES)
-    stake = Stake(np.repeat(panels.row, len(_NODES)), slope.ravel(), (level[:, None] - slope).ravel())
+    """The integrand in u, with the largest error in each interval; and where it is lost, and put at 0."""
+    nodes, _ = _chebyshev_rule(intervals.start.dtype.type)
+    x, slope = panels.locate(intervals.start[:, None] + (intervals.stop - intervals.start)[:, None] * nodes)
+    stake = Stake(np.repeat(panels.row, len(nodes)), slope.ravel(), (level[:, None] - slope).ravel())
     found = function(panels.row, x, stake._replace(noisy=noisy))
     mass, sign, largest_error = found.mass + slope, found.sign, np.full(len(x), -np.inf)
     log = mass if found.log is found.mass else found.log + slope
@@ -122,11 +121,12 @@ def _apply_rule(nodes: Logs, lost: Array, length: Array) -> tuple[Logs, Array, A
     mass that a peak between an end and the next node could have.
     """
     sign, log, error, mass = nodes
+    _, matrix = _chebyshev_rule(length.dtype.type)
     each, highest = np.arange(len(mass)), mass.argmax(axis=1)
     top = mass[each, highest]
     shift = np.where(top > -np.inf, top, 0)
     sizes = np.exp(mass - shift[:, None])
-    sums = (sign * (sizes if log is mass else np.exp(log - shift[:, None]))) @ _MATRIX
+    sums = (sign * (sizes if log is mass else np.exp(log - shift[:, None]))) @ matrix
     shift += np.log(length)
     own = shift + np.log(np.abs(sums[:, 1:]).sum(axis=1) / 2)
 
@@ -136,5 +136,5 @@ def _apply_rule(nodes: Logs, lost: Array, length: Array) -> tuple[Logs, Array, A
     own = np.where((highest % _DEGREE > 0) | holed, np.maximum(own, hidden), own)
 
     shift[lost.all(axis=1)] = np.nan
-    value, size = shift + np.log(np.abs(sums[:, 0])), shift + np.log(sizes @ _WEIGHTS)
+    value, size = shift + np.log(np.abs(sums[:, 0])), shift + np.log(sizes @ matrix[:, 0])
     return Logs(np.sign(sums[:, 0]), value, error + np.log(length / 2), size), own, hidden

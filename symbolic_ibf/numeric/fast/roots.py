@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from symbolic_ibf.numeric.fast.logs import EPSILON, Array, Integrand, Logs
+from symbolic_ibf.numeric.fast.logs import Array, Integrand, Logs, epsilon
 from symbolic_ibf.numeric.fast.panels import Panels
 
 _RUNGS = 24
@@ -16,7 +16,7 @@ def only_root(function: Integrand, low: Array, high: Array) -> Logs:
     u = _refine(function, panels, a, b)
     root = panels.locate(u[:, None])[0][:, 0]
     # The error is the least of a few distances across which the sign surely changes.
-    distances = (EPSILON + np.abs(root))[:, None] * 10.0 ** np.array([-14, -12, -10, -8, -5])
+    distances = np.outer(epsilon(root) + np.abs(root), epsilon(root) * 100.0 ** np.arange(1, 6))
     signs = _sure_signs(function(panels.row, root[:, None] + np.hstack([-distances, distances]), None))
     changes = np.prod(np.split(signs, 2, axis=1), axis=0) < 0
     log = np.log(np.abs(root))
@@ -48,7 +48,7 @@ def _refine(function: Integrand, panels: Panels, a: Array, b: Array) -> Array:
 
     at_a, at_b = value(panels.row, a), value(panels.row, b)
     for step in range(_MOST_STEPS):
-        rows = np.flatnonzero((np.abs(b - a) > 2 * EPSILON * np.abs(b)) & (at_b != 0))
+        rows = np.flatnonzero((np.abs(b - a) > 2 * epsilon(b) * np.abs(b)) & (at_b != 0))
         if not rows.size:
             break
         share = at_b[rows] / (at_b[rows] - at_a[rows])

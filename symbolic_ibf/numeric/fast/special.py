@@ -21,6 +21,7 @@ Operation = Callable[..., Any]
 
 _FAR_BESSEL = 1e8
 _FAR_NORMAL = 35
+_STIRLING_FROM = 16
 _FEW = 4096
 """Up to this many points, as in a check, the standard library is quicker than importing SciPy."""
 
@@ -33,7 +34,7 @@ def _folded(operation: Operation) -> Operation:
 def _power(base: Array, exponent: Array) -> Array:
     if np.ndim(exponent) == 0 and exponent in (-3, -2, 3):
         return base * base * base if exponent == 3 else 1 / _power(base, -exponent)
-    return base ** (float(exponent) if np.ndim(exponent) == 0 else exponent)
+    return base ** (float(exponent) if np.ndim(exponent) == 0 and exponent % 0.5 == 0 else exponent)
 
 
 def power_of_sign(sign: Array, exponent: Array) -> Array:
@@ -55,6 +56,7 @@ def _each(function: Callable[[float], float], z: Array) -> Array:
 
 
 def log_phi(z: Array) -> Array:
+    z = np.asarray(z, float)
     if np.size(z) > _FEW:
         return np.asarray(_from_scipy()[LogPhi](z))
     tail, w = _each(math.erfc, np.abs(z) / math.sqrt(2)) / 2, 1 / z**2
@@ -63,7 +65,19 @@ def log_phi(z: Array) -> Array:
     return np.where(z > 0, np.log1p(-tail), np.where(z < -_FAR_NORMAL, far, np.log(tail)))
 
 
+def _stirling(z: Array) -> Array:
+    """log Γ(z) for z > 0 in extended precision, which SciPy lacks."""
+    small = z < _STIRLING_FROM
+    below = np.prod([np.where(small, z + i, 1) for i in range(_STIRLING_FROM)], axis=0)
+    z = np.where(small, z + _STIRLING_FROM, z)
+    terms = np.array([1, -691, 1, -1, 1, -1, 1], z.dtype) / [156, 360360, 1188, 1680, 1260, 360, 12]
+    rest = np.log(2 * np.arccos(z.dtype.type(-1))) / 2 + np.polyval(terms, 1 / z**2) / z
+    return np.asarray((z - 0.5) * np.log(z) - z + rest - np.log(np.abs(below)) + np.where(z > 15, 0, np.nan))
+
+
 def _log_gamma(z: Array) -> Array:
+    if z.dtype != np.float64:
+        return _stirling(z)
     if np.size(z) > _FEW or not np.all((z > 0) & (z < 1e300)):
         return np.asarray(_from_scipy()[sp.loggamma](z))
     return _each(math.lgamma, z)
@@ -143,6 +157,13 @@ def _from_scipy() -> dict[type, Operation]:
     def upper_gamma(a: Array, z: Array) -> Array:
         return np.where(a == 0, special.exp1(z), special.gammaincc(a, z) * special.gamma(a))
 
+    def polygamma(order: Array, z: Array) -> Array:
+        if not np.any(order):
+            return np.asarray(special.digamma(z))
+        # SciPy would count all the way up from a negative argument.
+        known = (order % 1 == 0) & (z > -1000)
+        return np.where(known, special.polygamma(order, np.where(known, z, 1)), np.nan)
+
     bounded: dict[type, Operation] = {
         ScaledI: scaled_i,
         ScaledK: scaled_k,
@@ -163,9 +184,7 @@ def _from_scipy() -> dict[type, Operation]:
         Dawson: special.dawsn,
         sp.erf: special.erf,
         sp.loggamma: special.gammaln,
-        sp.polygamma: lambda n, z: (
-            special.polygamma(n, z) + np.where(n % 1, np.nan, 0) if np.any(n) else special.digamma(z)
-        ),
+        sp.polygamma: polygamma,
         sp.besselj: special.jv,
     }
 
@@ -182,6 +201,11 @@ def _point_by_point(call: Expr) -> Operation:
         return float(mpmath.mp.make_mpf(raw))
 
     return _in_range(np.vectorize(one, otypes=[float]))
+
+
+def keeps_precision(call: Expr) -> bool:
+    """Whether its operation works in the precision of its arguments, rather than in doubles."""
+    return call.func is not LogPhi and (call.func in EXACT or call.func in _ELEMENTARY)
 
 
 def operation_for(call: Expr) -> Operation:

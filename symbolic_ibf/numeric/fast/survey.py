@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from symbolic_ibf.numeric.fast.logs import EPSILON, Array, Integrand, Logs, Stake, largest
+from symbolic_ibf.numeric.fast.logs import Array, Integrand, Logs, Stake, epsilon, largest
 from symbolic_ibf.numeric.fast.panels import Panels
 
 _RUNGS = 25
@@ -61,7 +61,7 @@ def survey(function: Integrand, panels: Panels, tolerance: float, stake: Stake, 
     start = np.maximum(alive.argmax(axis=1) - 1, low)
     stop = np.minimum(_RUNGS - alive[:, ::-1].argmax(axis=1), high)
 
-    blur = EPSILON * np.abs(x) * np.cosh(u) / np.exp(slope)
+    blur = epsilon(u) * np.abs(x) * np.cosh(u) / np.exp(slope)
     tails = []
     for end, inward in ((low, 1), (high, -1)):
         index = each[:, None], np.clip(end[:, None] + inward * np.arange(3), 0, _RUNGS - 1)
@@ -102,13 +102,14 @@ def _tail(u: Array, found: Logs, blur: Array, steady: bool) -> Logs:
 
     `blur` is the relative error of their distances from the end.
     """
-    noise = np.exp(found.error - found.mass) + blur + EPSILON * np.abs(found.mass)
+    noise = np.exp(found.error - found.mass) + blur + epsilon(u) * np.abs(found.mass)
     height = found.mass - np.log(np.cosh(u))
     steps = np.abs(np.diff(np.sinh(u), axis=1))
     outer, inner = (-np.diff(height, axis=1) / steps).T
-    doubt = 1e-13 + 4 * (noise[:, 0] + noise[:, 1]) / steps[:, 0]
+    doubt, inner_doubt = (500 * epsilon(u) + 4 * (noise[:, :-1] + noise[:, 1:]) / steps).T
     falling = outer < -doubt
     holding = (outer >= inner - 0.05 * np.abs(inner) - 1e-3) & (doubt < 1e-3 * (1 + np.abs(outer)))
+    holding |= (np.abs(inner) <= inner_doubt) & (inner_doubt < 1e-4)  # flat for as long as it was clear
     holding &= (outer > doubt) | (blur[:, 0] < 1e-10)
     diverges = ~falling & holding & np.isfinite(inner) & (found.sign[:, 0] == found.sign[:, 1]) & steady
     mass = np.where(falling, height[:, 0] - np.log(-outer), np.where(diverges, np.inf, -np.inf))

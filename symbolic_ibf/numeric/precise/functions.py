@@ -24,7 +24,12 @@ def _lerchphi(z: Mpf, s: Mpf, a: Mpf) -> Mpf:
 def _polygamma(order: Mpf, z: Mpf) -> Mpf:
     if not mpmath.isint(order):
         raise NumericalError("polygamma is computed for whole orders only")
-    return mpmath.psi(int(order), z)
+    n = int(order)
+    if z >= 0:
+        return mpmath.psi(n, z)
+    # mpmath would count up from z. By reflection, ψ(z) - (-1)^n ψ(1 - z) has period 1.
+    part = mpmath.frac(z)
+    return mpmath.psi(n, part) + (-1) ** n * (mpmath.psi(n, 1 - z) - mpmath.psi(n, 1 - part))
 
 
 _BY_CLASS: dict[type, Callable[..., Mpf]] = {
