@@ -16,7 +16,7 @@ from symbolic_ibf.syntax import to_latex
 
 LINE = 39.0
 """The width of the text, in ems, less a margin for the error of the estimate."""
-_SURELY_FITS = 0.8 * LINE
+_SURELY_FITS = 0.75 * LINE
 _INDENT = 3.0
 _SHORTEST_NAMED = 6.0
 _MOST_NAMES = 9
@@ -146,9 +146,8 @@ def column_widths(header: Sequence[str], rows: Sequence[Sequence[str]], align: s
     natural = [max(_cell_width(row[index]) for row in (header, *rows)) for index in range(len(align))]
     wrapping = [wide**0.7 if side == "p" else 0.0 for wide, side in zip(natural, align, strict=True)]
     fixed = sum(wide for wide, side in zip(natural, align, strict=True) if side != "p")
-    line = 1.13 * LINE  # tables are set smaller than the text
-    left = max(line - fixed - 1.2 * (len(align) - 1), line / 4)
-    return [f"{left * share / (sum(wrapping) or 1) / line:.2f}" for share in wrapping]
+    left = max(LINE - fixed - 1.2 * (len(align) - 1), LINE / 4)
+    return [f"{left * share / (sum(wrapping) or 1) / LINE:.2f}" for share in wrapping]
 
 
 def _cell_width(cell: str) -> float:

@@ -66,13 +66,19 @@ def number(value: Any, digits: int = 6) -> Tex:
 
 def _plain(latex: str) -> str:
     """Simple LaTeX as it is typed at a terminal."""
-    text = re.sub(r"\\(hat|bar|tilde|mathrm|mathbb|mathcal) *(\\[A-Za-z]+|\w)", r"\\\1{\2}", latex)
+    text = re.sub(r"\\begin\{[pb]matrix\}(.*?)\\end\{[pb]matrix\}", _matrix, latex).replace("^{*}", "*")
+    text = re.sub(r"\\(hat|bar|tilde|mathrm|mathbb|mathcal) *(\\[A-Za-z]+|\w)", r"\\\1{\2}", text)
     text = re.sub(r"(?<=[A-Za-z])(?=\\[A-Za-z])", " ", text)
     text = re.sub(r"\\([A-Za-z]+|.)", lambda found: _PLAIN.get(found[1], found[0]), text)
     while (simpler := _without_innermost_groups(text)) != text:
         text = simpler
     text = re.sub(r"_(?=\d)|\\", "", text).replace("⦃", "{").replace("⦄", "}")
     return re.sub(" +", " ", text).strip()
+
+
+def _matrix(found: re.Match[str]) -> str:
+    rows = (", ".join(cell.strip() for cell in row.split("&")) for row in found[1].split("\\\\"))
+    return f"[{'; '.join(rows)}]"
 
 
 def _without_innermost_groups(text: str) -> str:

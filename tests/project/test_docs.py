@@ -43,7 +43,7 @@ def run_console(session, ibf):
             assert re.search(pattern, output), f"{command}\ndoes not print\n{line}\nbut\n{done.stdout}"
 
 
-@pytest.mark.parametrize("page", filter(has_examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=lambda page: page.name)
 def test_examples_run_and_print_what_is_shown(page, ibf, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     namespace = {}

@@ -106,6 +106,7 @@ def test_a_figure_that_cannot_be_computed_is_left_out_with_a_note(rendered, capl
     [
         (Tex(r"\frac{\partial \ell}{\partial \mu}"), "(∂ l)/(∂ mu)"),
         (Tex(r"\pi_1^{\mathrm{A}}(\hat\theta) \ge \sqrt{n}"), "pi1^A(theta_hat) >= sqrt(n)"),
+        (Tex(r"I^{*} = \begin{pmatrix} 1 & 0 \\ 0 & \mu \end{pmatrix}"), "I* = [1, 0; 0, mu]"),
         (number(-1.5e-9), "-1.5 × 10^-9"),
         (number(float("inf")), "oo"),
         (number(1234567), "1,234,567"),

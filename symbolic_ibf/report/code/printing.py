@@ -166,7 +166,7 @@ class Printer:
         breaks = landmarks(body, limit.variable).breaks if isinstance(node, sp.Integral) else ()
         ends = [limit.low, limit.high, *(point for point in breaks if point not in limit)]
         points = [self.print(Stabiliser(facts).value(end), facts) for end in ends]
-        solver = f"{self.language.helper}{prefix}{_SOLVERS[type(node)]}"
+        solver = self.language.helper + prefix + next(v for k, v in _SOLVERS.items() if isinstance(node, k))
         return f"{solver}({self.terms[node].name}, {self.listed(outer)}, {self.listed(points)})"
 
 
