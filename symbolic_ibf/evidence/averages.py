@@ -1,9 +1,13 @@
 """The mean, geometric mean and median of B01 over training samples, with their errors, in flat memory."""
 
 import logging
+from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from math import comb, exp, inf, log, prod, sqrt
+from itertools import islice
+from math import comb, exp, inf, log, sqrt
+from typing import NamedTuple
 
 import numpy as np
 
@@ -81,7 +85,17 @@ class TrainingAverages:
         return self.undecided <= _MOST_UNDECIDED * self.used
 
 
-def average_over_subsets(marginals: LogMarginals, n: int, k: int, budget: Budget) -> TrainingAverages:
+class _LogFactors(NamedTuple):
+    values: Array
+    """log B01, with nan for the sets that cannot be used."""
+    unusable: int
+    undecided: int
+    """Of those unusable."""
+
+
+def average_over_subsets(
+    marginals: LogMarginals, n: int, k: int, budget: Budget, threads: int = 1
+) -> TrainingAverages:
     total = comb(n, k)
     is_selection = total > budget.most
     examined, seed = (budget.draws, budget.seed) if is_selection else (total, None)
@@ -92,13 +106,15 @@ def average_over_subsets(marginals: LogMarginals, n: int, k: int, budget: Budget
     pilot = np.empty(0)
     if examined > CAPACITY:
         drawn = random_subsets(n, k, _PILOT_SIZE, budget.seed + 1)
-        pilot = np.concatenate([_log_factors(marginals, block)[0].ravel() for block in drawn])
+        pilot = np.concatenate([_log_factors(marginals, block).values.ravel() for block in drawn])
         pilot = pilot[~np.isnan(pilot)]
     window, tally = Window.around(pilot, 0.5, 0.5), _Tally(n, with_squares=is_selection)
-    for block in _with_progress(blocks(), examined):
-        values, unusable, undecided = _log_factors(marginals, block)
+    done = 0
+    for block, (values, unusable, undecided) in _evaluated(marginals, blocks(), threads):
         window.add(values)
         tally.add(block, values, unusable, undecided)
+        done += values.size
+        _log.info("averaging over %d training samples: %d%%", examined, 100 * done // examined)
     counts = k, total, examined, tally.unusable - tally.undecided, tally.undecided, seed
     if not tally.used:
         return TrainingAverages(*counts, corrections={})
@@ -107,8 +123,8 @@ def average_over_subsets(marginals: LogMarginals, n: int, k: int, budget: Budget
     ranks = _median_ranks(tally.used, is_selection)
     while isinstance(found := window.select(ranks), Window):
         window = found
-        for block in blocks():
-            window.add(_log_factors(marginals, block)[0])
+        for _, factors in _evaluated(marginals, blocks(), threads):
+            window.add(factors.values)
     median = Correction(
         float(np.logaddexp(found[0], found[1])) - log(2),
         monte_carlo_error=(found[3] - found[2]) / 2 if is_selection else None,
@@ -117,26 +133,33 @@ def average_over_subsets(marginals: LogMarginals, n: int, k: int, budget: Budget
     return TrainingAverages(*counts, corrections, 1 / tally.factors.total, spread)
 
 
-def _with_progress(blocks: Iterator[Block], count: int) -> Iterator[Block]:
-    done = 0
-    for block in blocks:
-        _log.info("averaging over %d training samples: %d%%", count, 100 * done // count)
-        done += prod(block.shape)
-        yield block
+def _evaluated(
+    marginals: LogMarginals, blocks: Iterator[Block], threads: int
+) -> Iterator[tuple[Block, _LogFactors]]:
+    """In the blocks' order, so that the sums do not depend on the threads, which keep a few blocks ahead."""
+    if threads == 1:
+        yield from ((block, _log_factors(marginals, block)) for block in blocks)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        started = ((block, pool.submit(_log_factors, marginals, block)) for block in blocks)
+        ahead = deque(islice(started, threads))
+        while ahead:
+            ahead.extend(islice(started, 1))
+            block, future = ahead.popleft()
+            yield block, future.result()
 
 
-def _log_factors(marginals: LogMarginals, block: Block) -> tuple[Array, int, int]:
-    """log B01, with nan for the sets that cannot be used; their number; how many of them are undecided."""
+def _log_factors(marginals: LogMarginals, block: Block) -> _LogFactors:
     log_m0, log_m1 = marginals(block)
     with np.errstate(invalid="ignore"):
         values = np.subtract(log_m0, log_m1, out=np.empty(block.shape))
     finite = np.isfinite(values)
     unusable = values.size - int(np.count_nonzero(finite))
     if not unusable:
-        return values, 0, 0
+        return _LogFactors(values, 0, 0)
     values[~finite] = np.nan
     infinite = np.broadcast_to(np.isinf(log_m0) | np.isinf(log_m1), block.shape)
-    return values, unusable, unusable - int(np.count_nonzero(infinite))
+    return _LogFactors(values, unusable, unusable - int(np.count_nonzero(infinite)))
 
 
 def _median_ranks(count: int, is_selection: bool) -> list[int]:

@@ -11,9 +11,9 @@ import mpmath
 from symbolic_ibf.core.deadline import TimeLimitError, deadline
 from symbolic_ibf.core.errors import InputError, NumericalError
 from symbolic_ibf.evidence.formulas import Formulas
-from symbolic_ibf.evidence.regression import has_infinite_variance
 from symbolic_ibf.evidence.results import AVERAGED, FROM_INTRINSIC_PRIORS, Evidence, Factor
 from symbolic_ibf.evidence.training import least_size, training_samples
+from symbolic_ibf.evidence.variance import is_infinite_for_regressions
 from symbolic_ibf.fitting import Fit, fit
 from symbolic_ibf.marginals import Estimate
 from symbolic_ibf.models import Hypothesis, Relation
@@ -230,12 +230,12 @@ class _Weighing:
 
     def _with_infinite_variance(self, average: str) -> str | None:
         """Raises NumericalError if that cannot be told."""
-        problem = self.formulas.problem
+        formulas, problem = self.formulas, self.formulas.problem
+        model = problem.M1
         if problem.covariates and problem.nesting.nested:
-            is_infinite = has_infinite_variance(average, *self.formulas.marginals, self._training_size())
-            return problem.M1.name if is_infinite else None
-        square = self.formulas.squared_term(average)
-        candidates = [problem.M1] if problem.nesting.nested else problem.models
-        model = max(candidates, key=lambda candidate: self._fit(candidate).height)
-        moment = self.formulas.mean(square, model).evaluate(self._estimates(model), digits=3)
-        return model.name if moment == inf else None
+            is_infinite = is_infinite_for_regressions(average, *formulas.marginals, self._training_size())
+        else:
+            if not (problem.covariates or problem.nesting.nested):
+                model = max(problem.models, key=lambda candidate: self._fit(candidate).height)
+            is_infinite = formulas.second_moment(average, model).is_infinite(self._estimates(model))
+        return model.name if is_infinite else None

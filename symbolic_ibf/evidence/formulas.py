@@ -7,10 +7,10 @@ from sympy import Expr
 
 from symbolic_ibf.core.errors import NumericalError
 from symbolic_ibf.core.steps import Form
+from symbolic_ibf.evidence.variance import SecondMoment
 from symbolic_ibf.intrinsic import Deriver, Status
 from symbolic_ibf.marginals import SampleMarginal, sample_marginal
 from symbolic_ibf.models import Formula, Hypothesis, Problem
-from symbolic_ibf.models.pieces import branches, in_cases
 from symbolic_ibf.numeric import Quantity
 
 
@@ -21,7 +21,7 @@ class Formulas:
         self.problem, self.u = problem, u
         self.marginals = sample_marginal(problem.M0), sample_marginal(problem.M1)
         self.deriver = None if problem.covariates else Deriver(problem, u)
-        self._means: dict[tuple[Expr, str], Quantity] = {}
+        self._moments: dict[tuple[str, str], SecondMoment] = {}
 
     @property
     def has_intrinsic_priors(self) -> bool:
@@ -53,20 +53,9 @@ class Formulas:
         )
         return first, second
 
-    def squared_term(self, average: str) -> Expr:
-        """The square of B01, or of its log. Raises NumericalError unless B01 has a closed form."""
-        if self.deriver is None or (factor := self.quantity("B01")).form is not Form.CLOSED:
-            raise NumericalError("B01 has no closed form")
-        term = sp.log if average == "geometric" else sp.Id
-        facts = factor.region.facts
-        # A sample with a zero marginal is left out, and so adds nothing to the variance.
-        cases = branches(factor.expr, facts)
-        return in_cases(
-            [(where, sp.S.Zero if b in (0, sp.oo) else term(b) ** 2) for where, b in cases], facts
-        )
-
-    def mean(self, statistic: Expr, model: Hypothesis) -> Quantity:
-        assert self.deriver is not None
-        if (statistic, model.name) not in self._means:
-            self._means[statistic, model.name] = self.deriver.mean(statistic, model, "mean")
-        return self._means[statistic, model.name]
+    def second_moment(self, average: str, model: Hypothesis) -> SecondMoment:
+        if self.deriver is None:
+            raise NumericalError("means are derived only for models without covariates")
+        if (average, model.name) not in self._moments:
+            self._moments[average, model.name] = SecondMoment(self.deriver, average, model)
+        return self._moments[average, model.name]

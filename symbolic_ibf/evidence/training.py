@@ -1,6 +1,7 @@
 """The marginals of training samples, each by the fastest route that proves accurate on the data."""
 
 import logging
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -28,6 +29,7 @@ LARGEST_ERROR = 1e-3
 _EFFORT = Effort(1e-7, 400_000)
 _SAMPLES_AT_ONCE = 2**13
 _RANDOM_PROBES = 6
+_MOST_THREADS = 4
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,11 @@ class TrainingSamples:
 
     def averages(self, budget: Budget) -> TrainingAverages:
         first, second = self.routes
-        return average_over_subsets(lambda b: (first.logs(b), second.logs(b)), self.n, self.size, budget)
+        # A block of quadrature takes long, and in another thread no time limit could interrupt it.
+        threads = 1 if self.dimension else min(os.cpu_count() or 1, _MOST_THREADS)
+        return average_over_subsets(
+            lambda b: (first.logs(b), second.logs(b)), self.n, self.size, budget, threads
+        )
 
 
 def training_samples(formulas: Formulas, table: Table, size: int) -> TrainingSamples:

@@ -23,13 +23,17 @@ class Coordinates:
 
     box: Box
     density: Expr
+    costly: frozenset[Symbol]
+    """The parameters of the integrals in the density. On a grid, early coordinates take the fewest values."""
 
     @cached_property
     def order(self) -> tuple[Symbol, ...]:
         """The parameters in the order of the coordinates: whatever may be a scale comes first."""
         exponents = {power.args[0].as_coeff_Mul()[1] for power in self.density.atoms(sp.exp)}
         variables = [limit.variable for limit in self.box]
-        return tuple(sorted(variables, key=lambda v: (v in self.unbounded, v not in exponents)))
+        return tuple(
+            sorted(variables, key=lambda v: (v in self.unbounded, v not in exponents, v not in self.costly))
+        )
 
     @cached_property
     def unbounded(self) -> tuple[Symbol, ...]:

@@ -18,7 +18,7 @@ MOST_GRID_DIMENSIONS = 4
 _STRETCH = 2.0
 _FIRST_REACH, _LAST_REACH = 4, 70  # the last is 10^15 widths from the peak
 _ENDLESS = 1e-2  # a face that still holds this share of the mass out there shows divergence
-_DEEPEST_PLATEAU = 25
+_DEEPEST_PLATEAU, _LEAST_WIDENING = 25, 15  # both in logs
 _AFAR = 30
 _GROUP = 16  # integrands that share one grid, in one or two dimensions
 _CHUNK = 2**14
@@ -31,6 +31,7 @@ class Effort:
 
     tolerance: float
     nodes: int
+    looks_afar: bool = True
 
 
 class Integrals(NamedTuple):
@@ -44,7 +45,7 @@ def integrate_logs(integrand: LogIntegrand, starts: Array, effort: Effort) -> In
     count, tries, dimension = starts.shape
     with np.errstate(all="ignore"):
         peaks = climb(integrand, np.repeat(np.arange(count), tries), starts.reshape(-1, dimension))
-        if 1 < dimension <= MOST_GRID_DIMENSIONS:
+        if effort.looks_afar and 1 < dimension <= MOST_GRID_DIMENSIONS:
             peaks = peaks.joined(_from_afar(integrand, _heaviest(peaks)))
         main = _heaviest(peaks)
         result = Integrals(np.where(_diverges(peaks, main, count), np.inf, np.nan), np.zeros(count))
@@ -68,11 +69,11 @@ def _heaviest(peaks: Peaks) -> Peaks:
 
 
 def _diverges(peaks: Peaks, main: Peaks, count: int) -> NDArray[np.bool_]:
-    """A climb that ran away far below the main peak has met overflow or rounding, and proves nothing."""
-    floor = np.full(count, -np.inf)
-    floor[main.owner] = main.height - _DEEPEST_PLATEAU
-    runaways = (peaks.state == State.UNBOUNDED) & (peaks.height > floor[peaks.owner])
-    return np.isin(np.arange(count), peaks.owner[runaways])
+    """Beside a true peak, a climb that ran away proves divergence only on a high and far wider plateau."""
+    height, volume = np.full((2, count), -np.inf)
+    height[main.owner], volume[main.owner] = main.height - _DEEPEST_PLATEAU, main.log_volume + _LEAST_WIDENING
+    is_plateau = (peaks.height > height[peaks.owner]) & (peaks.log_volume > volume[peaks.owner])
+    return np.isin(np.arange(count), peaks.owner[is_plateau & (peaks.state == State.UNBOUNDED)])
 
 
 def _from_afar(integrand: LogIntegrand, peaks: Peaks) -> Peaks:

@@ -8,6 +8,7 @@ import numpy as np
 import sympy as sp
 from sympy import Expr, Symbol
 
+from symbolic_ibf.core.steps import Form, form_of
 from symbolic_ibf.marginals.arrays import Array, Columns, Indices, log_sum
 from symbolic_ibf.marginals.coordinates import Coordinates
 from symbolic_ibf.marginals.cubature import Effort, Integrals, integrate_logs
@@ -18,7 +19,6 @@ from symbolic_ibf.marginals.statistics import Formula, Statistic, Summary, Value
 _TERMS_AT_ONCE = 2**16
 _FEWEST_POINTS_AT_ONCE = 16  # with fewer, NumPy's inner loops are too short, and one at a time is faster
 _TRIES = 7
-_ANY_POINTS = np.array([0.37, -1.21, 2.09])
 
 
 @dataclass(frozen=True)
@@ -112,11 +112,24 @@ class _Batch:
         return complete
 
 
+def _off_centre(dimension: int) -> Array:
+    """A point near the origin, but not on it or on a diagonal, where formulas are often singular."""
+    return 0.1 * np.cos(np.arange(1.0, dimension + 1))
+
+
 class _CompiledPiece:
     def __init__(self, piece: Piece, logs: Mapping[Symbol, Expr]) -> None:
-        self._log_density = Formula(piece.density.xreplace(logs), log=True)
+        density = piece.density.xreplace(logs)
+        costly = [factor for factor in sp.Mul.make_args(density) if form_of(factor) is Form.NUMERIC]
+        cheap = sp.Mul(*(factor for factor in sp.Mul.make_args(density) if factor not in costly))
+        self._cheap = Formula(cheap, log=True)
+        self._costly = Formula(sp.Mul(*costly), log=True) if costly else None
         self._applies = Formula(sp.Piecewise((1, piece.condition), (0, True)))
-        self._coordinates = Coordinates(piece.box, piece.density)
+        self._coordinates = Coordinates(piece.box, piece.density, frozenset(sp.Tuple(*costly).free_symbols))
+
+    def _log_density(self, values: Values) -> Array:
+        log = self._cheap(values)
+        return log + self._costly.once_for_each_point(values) if self._costly else log
 
     def integrate(self, batch: _Batch, effort: Effort) -> Integrals:
         count, dimension = batch.observed.shape[1], len(self._coordinates.box)
@@ -125,7 +138,7 @@ class _CompiledPiece:
             return Integrals(
                 np.where(applies, self._log_density(batch.known).ravel(), -np.inf), np.zeros(count)
             )
-        anywhere = np.broadcast_to(_ANY_POINTS[:, None], (count, _ANY_POINTS.size, dimension))
+        anywhere = np.tile(np.outer([1, -13, 29], _off_centre(dimension)), (count, 1, 1))
         is_infinite = (self._at(batch, np.arange(count), anywhere) == np.inf).all(axis=1)
         result = Integrals(np.where(applies, np.inf, -np.inf), np.zeros(count))
         left = np.flatnonzero(applies & ~is_infinite)
@@ -140,13 +153,11 @@ class _CompiledPiece:
         integrand, order = batch.integrand, self._coordinates.order
         rows, count = batch.observed.shape
         locations = [order.index(v) for v in self._coordinates.unbounded if v in integrand.entangled]
-        if len(locations) != 1 or len(integrand.row) > 1 or not rows:
-            return np.zeros((count, 1, len(order)))
-        tries = min(rows, _TRIES)
-        starts = np.zeros((count, tries + 1, len(order)))
-        starts[:, 1:, locations[0]] = np.quantile(
-            batch.observed, (np.arange(tries) + 0.5) / tries, 0, method="nearest"
-        ).T
+        tries = min(rows, _TRIES) if len(locations) == 1 and len(integrand.row) == 1 else 0
+        starts = np.tile(_off_centre(len(order)), (count, tries + 1, 1))
+        if tries:
+            levels = (np.arange(tries) + 0.5) / tries
+            starts[:, 1:, locations[0]] = np.quantile(batch.observed, levels, axis=0, method="nearest").T
         return starts
 
     def _at(self, batch: _Batch, owner: Indices, u: Array) -> Array:

@@ -15,6 +15,7 @@ LogIntegrand = Callable[[Indices, Array], Array]
 _MOST_ROUNDS = 120
 _FARTHEST = 1e40
 _SHOULDER = 0.5  # how far the log of a normal density falls in one standard deviation
+_FOOT = 1000  # rounding errors so far below the peak do it no harm
 _DIFFERENCE_STEP = 0.1
 
 
@@ -58,7 +59,8 @@ class Peaks:
     @property
     def log_mass(self) -> Array:
         """Laplace's approximation."""
-        return self.height + self.log_volume + self.centre.shape[1] * float(np.log(2 * np.pi)) / 2
+        mass: Array = self.height + self.log_volume + self.centre.shape[1] * np.log(2 * np.pi) / 2
+        return mass
 
     def around(self, integrand: LogIntegrand, z: Array) -> Array:
         """The integrands at the points z, (m, d) or (b, m, d), of their frames."""
@@ -75,14 +77,15 @@ def climb(integrand: LogIntegrand, owner: Indices, starts: Array) -> Peaks:
     frames = np.tile(np.eye(dimension), (count, 1, 1))
     peaks = Peaks(owner, starts.copy(), frames, np.full(count, -np.inf), np.zeros(count, np.intp))
     _search_axes(integrand, peaks, _WIDE)
-    first_mass = peaks.log_mass
+    most_mass = peaks.log_mass
     peaks.state[np.isinf(peaks.height)] = State.LOST
     for _ in range(_MOST_ROUNDS):
         active = np.flatnonzero(peaks.state == State.CLIMBING)
         if not active.size:
             break
         part = peaks[active]
-        _improve(integrand, part, first_mass[active])
+        _improve(integrand, part, most_mass[active])
+        most_mass[active] = np.fmax(most_mass[active], part.log_mass)
         for whole, piece in zip(vars(peaks).values(), vars(part).values(), strict=True):
             whole[active] = piece
     peaks.state[peaks.state == State.CLIMBING] = State.LOST
@@ -97,14 +100,14 @@ def _heights(integrand: LogIntegrand, owner: Indices, points: Array) -> Array:
     return np.where(np.isfinite(values), values, -np.inf)
 
 
-def _improve(integrand: LogIntegrand, peaks: Peaks, first_mass: Array) -> None:
+def _improve(integrand: LogIntegrand, peaks: Peaks, most_mass: Array) -> None:
     height, volume = peaks.height.copy(), peaks.log_volume
     _search(integrand, peaks, _turn_frame(integrand, peaks), _NEAR)
     _search_axes(integrand, peaks, _NEAR)
     peaks.state[(abs(peaks.height - height) < 0.05) & (abs(peaks.log_volume - volume) < 0.4)] = State.FOUND
     escaped = _beyond_precision(integrand, peaks, peaks.height - height)
     # A peak that narrows faster than it rises is an integrable pole, and its integral is not infinite.
-    peaks.state[escaped] = np.where(peaks.log_mass > first_mass - 5, State.UNBOUNDED, State.LOST)[escaped]
+    peaks.state[escaped] = np.where(peaks.log_mass > most_mass - 10, State.UNBOUNDED, State.LOST)[escaped]
 
 
 def _search_axes(integrand: LogIntegrand, peaks: Peaks, ladder: Array) -> None:
@@ -159,6 +162,8 @@ def _beyond_precision(integrand: LogIntegrand, peaks: Peaks, gain: Array) -> Ind
     dimension = peaks.centre.shape[1]
     points = peaks.centre[:, None, :] + np.vstack([np.zeros(dimension), np.eye(dimension) / 4]) @ peaks.frame
     nudged = points * (1 + 2e-15 * np.cos(2.0 * np.arange(dimension)))
-    noise = abs(_heights(integrand, peaks.owner, nudged) - _heights(integrand, peaks.owner, points))
+    heights = _heights(integrand, peaks.owner, points)
+    noise = abs(_heights(integrand, peaks.owner, nudged) - heights)
+    noise[heights < peaks.height[:, None] - _FOOT] = 0.0
     is_far = ~(abs(points).max(axis=(1, 2)) < _FARTHEST) | (peaks.log_volume < -np.log(_FARTHEST) * dimension)
     return np.flatnonzero(is_far | (np.nan_to_num(noise, posinf=0.0).max(axis=1) > 0.05 + gain / 100))

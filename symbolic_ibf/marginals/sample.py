@@ -34,11 +34,12 @@ class _Allowance(NamedTuple):
     nodes: int
     usual_terms: int
     most_terms: int
+    looks_afar: bool = True
 
 
 _VALUE = _Allowance(1e-8, 3_000_000, 10**8, 10**9)
 _REFERENCE = _Allowance(1e-7, 200_000, 10**7, 10**7)
-_NUMERIC_PRIOR = _Allowance(1e-7, 6000, 10**8, 10**9)
+_NUMERIC_PRIOR = _Allowance(1e-6, 20_000, 10**8, 10**9, looks_afar=False)
 
 
 class Estimate(NamedTuple):
@@ -110,7 +111,7 @@ class SampleMarginal:
         columns = self.columns(table)
         if power == 0:
             return self.log_prior_mass
-        checks = (self.check(columns),) if power == 1 else ()
+        checks: tuple[Check, ...] = (self.check(columns),) if power == 1 else ()
         if checks and checks[0].status is CheckStatus.FAILED:
             return self._accepted(self._value(self._plain, columns, power))._replace(checks=checks)
         found = self._value(self.solved, columns, power)
@@ -198,9 +199,8 @@ def _effort(integrand: Integrand, rows: int, allowance: _Allowance) -> Effort | 
     coarse = 16**dimension if dimension <= MOST_GRID_DIMENSIONS else 2000 * dimension
     if coarse * terms_a_node > allowance.most_terms or dimension > MOST_DIMENSIONS:
         return None
-    return Effort(
-        allowance.tolerance, min(allowance.nodes, max(allowance.usual_terms // terms_a_node, 4 * coarse))
-    )
+    nodes = min(allowance.nodes, max(allowance.usual_terms // terms_a_node, 4 * coarse))
+    return Effort(allowance.tolerance, nodes, allowance.looks_afar)
 
 
 def _estimate(integrand: Integrand, columns: Columns, effort: Effort, power: float) -> Estimate:

@@ -16,7 +16,8 @@ from symbolic_ibf.marginals.pieces import Piece
 def solve(integrand: Integrand, facts: Facts, awkward: set[Symbol]) -> tuple[Integrand, tuple[Step, ...]]:
     """All the parameters that the statistics do not hold at once, or failing that one at a time."""
     moving = {statistic.symbol for summary in integrand.moving for statistic in summary.statistics}
-    pieces, steps = [], []
+    pieces = []
+    steps: list[Step] = []
     for piece in integrand.pieces:
         free = [v for v, _, _ in piece.box if v not in integrand.entangled | awkward]
         attempts = [free, *([variable] for variable in free)] if len(free) > 1 else [free]

@@ -96,11 +96,12 @@ def sum_square(
     ]
     is_mean = len(columns) == 1 and not rows and columns[0] ** 2 * square.weight == 1
     residual, determinant = name("Q"), name("D")
-    statistics = [Statistic(residual, Kind.RESIDUAL, square.response)]
+    statistics = [Statistic(residual, Kind.RESIDUAL, square.response, bool(rows))]
     if priors and not is_mean:
         statistics.append(Statistic(determinant, Kind.DETERMINANT, sp.Tuple(*columns[: len(priors)])))
 
-    form, squares, slopes = residual, {}, {}
+    form, squares = residual, {}
+    slopes: dict[tuple[int, int], Symbol] = {}
     for i in range(len(priors), len(columns)):
         slopes |= {(i, j): name("c") for j in range(i + 1, len(columns))} | {(i, len(columns)): name("m")}
         shifted = coefficients[i] + sum(slopes[i, j] * coefficients[j] for j in range(i + 1, len(columns)))

@@ -40,6 +40,8 @@ class Statistic:
     symbol: Symbol
     kind: Kind
     term: Expr
+    is_penalised: bool = False
+    """Whether the fit has a row for each normal prior of a coefficient, besides those of the data."""
 
 
 class Summary(Protocol):
@@ -69,6 +71,14 @@ class Formula:
 
     def __call__(self, values: Values) -> Array:
         return np.asarray(self._function(*(values[s] for s in self._symbols)), dtype=float)
+
+    def once_for_each_point(self, values: Values) -> Array:
+        """For a formula that costs far more than finding the repeats among its points."""
+        if not self._symbols:
+            return self(values)
+        arrays = np.broadcast_arrays(*(values[s] for s in self._symbols))
+        points, places = np.unique([array.ravel() for array in arrays], axis=1, return_inverse=True)
+        return self(dict(zip(self._symbols, points, strict=True)))[places].reshape(arrays[0].shape)
 
 
 @dataclass(frozen=True)

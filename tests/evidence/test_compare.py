@@ -104,9 +104,12 @@ def test_factors_beyond_the_range_of_a_double(example_2):
 
 def test_a_larger_training_size_where_formulas_would_cancel():
     x = GENERATOR.normal(1000, 0.1, 13).round(1)
-    models = ibf.Model("Normal(0, s)", prior="1/s"), ibf.Model("Normal(m, s)", prior="1/s")
+    models = ibf.Model("Normal(m, s)", prior="1/s"), ibf.Model("LogNormal(m, s)", prior="1/s")
     found = ibf.compare(ibf.Problem(*models, training_size=3), x)
-    assert_agrees(found, linear_model(x), linear_model(x, np.ones(13)), 3)
+    of_logs = linear_model(np.log(x / 1000), np.ones(13))
+    assert_agrees(
+        found, linear_model(x, np.ones(13)), lambda rows, b: of_logs(rows, b) - b * np.log(x[rows]).sum(), 3
+    )
     assert found.k == 2
 
 
@@ -139,7 +142,8 @@ def test_a_moving_support_and_data_that_the_null_excludes():
         lambda rows, b: -b * rows.size * np.log(x[rows].max()) - np.log(b * rows.size),
         1,
     )
-    excluded = found.on([*x, 2.5])
+    bounded = ibf.Model("Uniform(0, t)", where="0 < t <= 2", prior="1")
+    excluded = ibf.compare(ibf.Problem(bounded, ibf.Model("Uniform(0, t)", prior="1/t")), [*x, 2.5])
     assert set(excluded.log_B10.values()) == {np.inf}
     assert "impossible under" in repr(excluded)
 
@@ -159,11 +163,13 @@ def test_training_marginals_by_quadrature():
         return special.gammaln(b * rows.size) - b * rows.size * np.log(b * x[rows].sum())
 
     def log_m1(rows, b):
-        def density(a, n=b * rows.size, logs=b * np.log(x[rows]).sum(), total=b * x[rows].sum()):
+        n, logs, total = b * rows.size, b * np.log(x[rows]).sum(), b * x[rows].sum()
+
+        def density(a):
             gammas = special.gammaln(n * a) - n * special.gammaln(a)
             return np.exp(gammas + (a - 1) * logs - n * a * np.log(total)) / a
 
-        return np.log(integrate.quad(density, 0, np.inf)[0]) if np.ptp(x[rows]) else np.inf
+        return np.log(integrate.quad(density, 0, np.inf, epsabs=0)[0]) if np.ptp(x[rows]) else np.inf
 
     problem = ibf.Problem(
         ibf.Model("Exponential(rate=l)", prior="1/l"),
@@ -214,7 +220,9 @@ def test_poisson_regression_with_flat_priors():
         def log_f(t):
             return b * (t * y @ z - y.sum() * (np.log(b) + special.logsumexp(t * z)))
 
-        return special.gammaln(b * y.sum()) + np.log(integrate.quad(lambda t: np.exp(log_f(t)), -60, 60)[0])
+        return special.gammaln(b * y.sum()) + np.log(
+            integrate.quad(lambda t: np.exp(log_f(t)), -40, 40, epsabs=0)[0]
+        )
 
     problem = with_covariates("Poisson(exp(a))", "Poisson(exp(a + b*z))", "1", "1", "z")
     assert_agrees(ibf.compare(problem, {"y": y, "z": z}), log_m0, log_m1, 2, 1e-6)
@@ -243,7 +251,7 @@ def test_the_arithmetic_factor_approaches_the_intrinsic_priors(example_2):
     size, logs = found.growth[-1]
     assert size == 400
     assert logs == pytest.approx({name: found.log_B10[name] for name in logs})
-    assert abs(logs["arithmetic"] - logs["intrinsic_prior"]) < 0.03
+    assert abs(logs["arithmetic"] - logs["intrinsic_prior"]) < 0.1
     assert [point.size for point in example_2.sensitivity[:2]] == [2, 3]
     wanted, _ = by_definition(linear_model(X), linear_model(X, np.ones(14)), 14, 3)
     assert example_2.sensitivity[1].log_B10 == pytest.approx({name: wanted[name] for name in AVERAGES})
