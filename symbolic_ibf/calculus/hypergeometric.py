@@ -20,7 +20,8 @@ from symbolic_ibf.calculus.algebra.trees import (
     times,
 )
 from symbolic_ibf.core.facts import Facts
-from symbolic_ibf.core.functions import Dawson, TricomiU
+from symbolic_ibf.core.functions import Dawson, Phi, TricomiU
+from symbolic_ibf.core.signs import ANY, NONZERO, POSITIVE
 
 _MOST_STEPS = 8
 _MOST_TERMS = 40
@@ -139,6 +140,9 @@ def _kummer(a: Expr, b: Expr, z: Expr, normal: Normaliser) -> Expr | None:
 
 def _kummer_of_neighbours(a: Expr, z: Expr, normal: Normaliser) -> Expr | None:
     """1F1(a; a + 1; z)."""
+    if a == _HALF and normal.facts.is_nonpositive(z):
+        root = either_root(-z, normal)
+        return over(times(sp.sqrt(sp.pi), plus(call(Phi, times(sp.sqrt(2), root)), -_HALF)), root)
     if normal.facts.is_nonpositive(z) and normal.facts.is_positive(a):
         return times(a, power(-z, -a), call(sp.lowergamma, a, -z))
     if a == _HALF and normal.facts.is_nonnegative(z):
@@ -171,6 +175,10 @@ def _gauss(a: Expr, b: Expr, c: Expr, z: Expr, normal: Normaliser) -> Expr | Non
             and facts.is_positive(1 - z)
         ):
             return times(second, power(z, -second), call(sp.betainc, second, 1 - first, S.Zero, z))
+        if c - second == 1 and all(map(facts.is_positive, (second, first - second, -z))):
+            return times(
+                second, power(-z, -second), call(sp.betainc, second, first - second, S.Zero, over(z, z - 1))
+            )
     return None
 
 
@@ -221,7 +229,9 @@ def _walked(
     if sum(abs(a - b) for a, b in zip([*tops, bottom], [*upper, lower], strict=True)) > _MOST_STEPS:
         return None
     t, now = sp.Dummy("t", real=True), list(tops)
-    local = Normaliser(Facts([(t, normal.facts.signs(z) & 5 or 7), (1 - t, 4 if len(tops) == 2 else 7)]))
+    local = Normaliser(
+        Facts([(t, normal.facts.signs(z) & NONZERO), (1 - t, POSITIVE if len(tops) == 2 else ANY)])
+    )
     value = local(hypergeometric(now, [bottom], t, local))
     if value.has(sp.hyper):
         return None
@@ -249,7 +259,12 @@ def _walked(
         if divisor == 0:
             return None
         value = local(over(plus(*parts), divisor))
-    return substituted(value, {t: z})
+    if not parts_of(value, (Phi, Dawson, sp.atan, sp.asin, sp.asinh)):
+        return substituted(value, {t: z})
+    # These are analytic in the root of z, which may therefore keep its sign.
+    root, sign = sp.Dummy("r", real=True), S.One if normal.facts.is_nonnegative(z) else S.NegativeOne
+    value = Normaliser(Facts([(root, POSITIVE)]))(substituted(value, {t: sign * root**2}))
+    return substituted(value, {root: either_root(sign * z, normal)})
 
 
 def _two_by_two(a: Expr, b: Expr, c: Expr, d: Expr, z: Expr, normal: Normaliser) -> Expr | None:

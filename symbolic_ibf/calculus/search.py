@@ -1,7 +1,7 @@
 """Apply the rules in order, backtracking until a closed form or the smallest remaining integral is found."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
 from sympy import Expr, S
@@ -27,7 +27,8 @@ from symbolic_ibf.core.steps import Outcome, Step
 from symbolic_ibf.core.symbols import Limit
 
 # Counts, not clocks, bound the search, so that its answer never depends on the machine.
-_MOST_TASKS = 500
+_MOST_WORK = 12_000  # the sizes of all integrands met, added up
+_LARGEST_TO_EXPLORE = 500
 _MOST_DETOURS = 9
 _MOST_SPECULATIONS = 2
 _WORTH_A_STEP = 4  # how much shorter a step must make an integral that stays unsolved
@@ -76,7 +77,7 @@ summation = integrate
 
 class _Search:
     def __init__(self) -> None:
-        self._visited = 0
+        self._work = 0
         self._closed: dict[Hashable, _Solution] = {}
         self._open: dict[Hashable, int] = {}
         """The tasks under way or given up, with the speculative moves that they were allowed."""
@@ -92,7 +93,7 @@ class _Search:
             return unsolved
         if self._open.get(signature, -1) >= allowance.speculations:
             return unsolved
-        self._visited += 1
+        self._work += size(task.integrand)
         self._open[signature] = allowance.speculations
         solution = self._best(task, unsolved, allowance)
         if not solution.dimensions:
@@ -102,9 +103,11 @@ class _Search:
         return solution
 
     def _best(self, task: Task, best: _Solution, allowance: _Allowance) -> _Solution:
+        too_large = best.burden > _LARGEST_TO_EXPLORE
         for rule in rules_for(task):
             left = allowance.after(rule.role)
-            if left is None or (rule.role is not Role.FINAL and self._visited > _MOST_TASKS):
+            spent = self._work > _MOST_WORK * (1 if rule.role is Role.REDUCING else 0.5) or too_large
+            if left is None or (rule.role is not Role.FINAL and spent):
                 continue
             if rule.role is Role.REDUCING and best.dimensions == 1 < len(task.limits):
                 continue
@@ -131,6 +134,8 @@ class _Search:
             )
             if closed_only and solutions[-1].dimensions:
                 return None
+        if move.premises:
+            solutions = [_under(*pair) for pair in zip(move.premises, solutions, strict=True)]
         after = move.combine(*(solution.value for solution in solutions))
         if isinstance(after, Task):
             solutions.append(self.solve(after, allowance))
@@ -151,6 +156,11 @@ class _Search:
             tuple(step for solution in solutions for step in solution.steps),
         )
         return _Solution(value, dimensions, sum(solution.burden for solution in solutions), (step,))
+
+
+def _under(premise: sp.Basic, solution: _Solution) -> _Solution:
+    steps = (replace(s, conditions=tuple(dict.fromkeys((premise, *s.conditions)))) for s in solution.steps)
+    return replace(solution, steps=tuple(steps))
 
 
 def _with_convergence_settled(task: Task, move: Move) -> tuple[Move, tuple[sp.Basic, ...]]:

@@ -181,6 +181,8 @@ class Move:
     substitutions: Sequence[tuple[Expr, Expr]] = ()
     shown: Expr | None = None
     """The right side for a reader, if `combine` cannot take unevaluated integrals."""
+    premises: Sequence[Basic] = ()
+    """The condition under which each part is taken, if the parts are cases."""
     name: str = ""
     """In place of the rule's name."""
     plain_parts: bool = False
@@ -209,6 +211,7 @@ def cases(task: Task, question: Relational) -> Move:
         lambda yes, no: piecewise((yes, question), (no, S.true)),
         [task.given(question), task.given(negated(question))],
         name="taking cases",
+        premises=(question, negated(question)),
     )
 
 

@@ -433,15 +433,11 @@ def _of_factors_or_squares(expr: Expr, stated: dict[Expr, int]) -> int:
     if any(polynomial.degree(s) % 2 and s not in stated for s in symbols):
         return ANY  # it changes sign with that symbol
     if polynomial.total_degree() < 2:
-        collected = [
-            TIMES[_of_polynomial(coefficient, stated)][_of_polynomial(monomial.as_expr(*symbols), stated)]
-            for powers, coefficient in polynomial.terms()
-            for monomial in [sp.Monomial(powers)]
-        ]
-        total = ZERO
-        for signs in collected:
-            total = PLUS[total][signs]
-        return total
+        signs = _of_polynomial(polynomial.coeff_monomial(1), stated)
+        for variable in symbols:
+            slope = _of_polynomial(polynomial.coeff_monomial(variable), stated)
+            signs = PLUS[signs][TIMES[slope][stated[variable]]]
+        return signs
     if polynomial.domain.is_ZZ or polynomial.domain.is_QQ:
         factored = sp.factor(expr)
         if sum(1 for f in sp.Mul.make_args(factored) if not f.is_number) > 1 or any(

@@ -51,7 +51,7 @@ def rewritten(expr: Expr, normal: "Normaliser") -> Product:
     if isinstance(expr, (sp.lowergamma, sp.uppergamma)):
         simpler = _incomplete_gamma(isinstance(expr, sp.uppergamma), *arguments)
         return normal.product(simpler) if simpler is not None else factor(call(expr.func, *arguments))
-    if arguments[-1].is_Number or all(argument.is_number for argument in arguments):
+    if S.Zero in arguments or arguments[-1].is_Number or all(a.is_number for a in arguments):
         value = expr.func(*arguments)
         if value.func != expr.func:
             return normal.product(value)

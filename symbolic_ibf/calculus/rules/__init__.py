@@ -34,6 +34,7 @@ _INTEGRAL = (
     *pieces.OPTIONAL,
     *structure.DIVERGENCE,
     *substitutions.RULES,
+    *structure.EXTREMES,
     *representations.ONE_VARIABLE,
 )
 _OPAQUE_INTEGRAL = (
@@ -47,10 +48,11 @@ _MULTIPLE_INTEGRAL = (
     *structure.RANGES,
     *several.CHANGES,
     *structure.LINEARITY_OF_COUPLED,
+    *several.SUMS,
     *representations.SEVERAL_VARIABLES,
     *several.SEPARATING,
-    *structure.ITERATION,
     *several.PIVOTS,
+    *structure.ITERATION,
     *structure.LINEARITY,
 )
 _SUM = (

@@ -33,7 +33,9 @@ class _Pole:
 def _completed(base: Expr, task: Task) -> tuple[Expr, Expr, Expr | None] | None:
     """(lead, centre, gap), if the base is lead·(x - centre) or lead·((x - centre)² + gap)."""
     found = (
-        coefficients(base, task.variables[0], task.inside, most=2) if base.is_Add or base.is_Symbol else None
+        coefficients(base, task.variables[0], task.inside, most=2)
+        if base.is_Add or base.is_Mul or base.is_Symbol
+        else None
     )
     if found is None:
         return None
@@ -128,7 +130,8 @@ def _antiderivative(a: Expr, b: Expr, pole: _Pole, end: Expr, task: Task) -> Exp
         )
     if pole.gap is None:
         return times(a, of_base)
-    root = power(pole.gap, S.Half) if infinite else either_root(pole.gap, task.outside)
+    above, below = (pole.gap, S.One) if infinite else sp.fraction(pole.gap)
+    root = over(power(above, S.Half), either_root(below, task.outside))  # atan(y/r)/r is even in r
     even = over(sp.sign(end) * sp.pi / 2 if infinite else call(sp.atan, over(offset, root)), root)
     for m in range(1, n):
         edge = S.Zero if infinite else over(offset, power(base, sp.Integer(m)))
@@ -177,26 +180,35 @@ def separate_poles(task: Task) -> Iterator[Move]:
 
 
 def poisson_integral(task: Task) -> Iterator[Move]:
-    """E log((X - m)² + h²) = log((μ - m)² + (σ + h)²) for a Cauchy X, as log|z - m + ih| is harmonic."""
+    """The mean of a harmonic function under a Cauchy law is its value at location + i·scale.
+
+    So E log((X - m)² + h²) = log((μ - m)² + (σ + h)²), and E atan((X - m)/h) = atan((μ - m)/(σ + h)).
+    """
     powers = task.shape.powers
     if not task.is_whole_line or task.shape.exponent or sorted(powers.values(), key=str) != [-1, 1]:
         return
-    denominator, logarithm = sorted(powers, key=powers.__getitem__)
-    if not isinstance(logarithm, sp.log):
+    denominator, function = sorted(powers, key=powers.__getitem__)
+    if not isinstance(function, (sp.log, sp.atan)):
         return
-    absolute = isinstance(logarithm.args[0], sp.Abs)
-    law, inner = (
-        _completed(denominator, task),
-        _completed(logarithm.args[0].args[0] if absolute else logarithm.args[0], task),
+    argument = (
+        function.args[0].args[0]
+        if isinstance(function, sp.log) and isinstance(function.args[0], sp.Abs)
+        else function.args[0]
     )
-    if law is None or inner is None or law[2] is None:
+    law, inner = _completed(denominator, task), _completed(argument, task)
+    if law is None or inner is None or law[2] is None or not task.facts.is_nonnegative(law[2]):
         return
-    gap, weight = (S.Zero, S.Half) if inner[2] is None else (inner[2], S.One)
-    if task.facts.is_nonnegative(law[2]) and task.facts.is_nonnegative(gap):
-        scale = power(law[2], S.Half)
-        distance = plus(power(minus(law[1], inner[1]), _TWO), power(plus(scale, power(gap, S.Half)), _TWO))
-        mean = plus(call(sp.log, call(sp.Abs, inner[0])), times(weight, call(sp.log, distance)))
-        yield result(over(times(task.shape.constant, sp.pi, mean), law[0], scale))
+    (lead, centre, gap), scale = inner, power(law[2], S.Half)
+    offset, steepness = minus(law[1], centre), call(sp.Abs, lead)
+    if isinstance(function, sp.atan) and gap is None:
+        mean = call(sp.atan, over(times(lead, offset), plus(S.One, times(steepness, scale))))
+    elif isinstance(function, sp.log) and (gap is None or task.facts.is_nonnegative(gap)):
+        height = scale if gap is None else plus(scale, power(gap, S.Half))
+        distance = call(sp.log, plus(power(offset, _TWO), power(height, _TWO)))
+        mean = plus(call(sp.log, steepness), times(S.Half if gap is None else S.One, distance))
+    else:
+        return
+    yield result(over(times(task.shape.constant, sp.pi, mean), law[0], scale))
 
 
 RULES = (Rule("partial fractions", rational_function), Rule("Poisson's integral formula", poisson_integral))

@@ -23,7 +23,6 @@ from symbolic_ibf.calculus.hypergeometric import gamma
 from symbolic_ibf.calculus.rules.logarithms import logarithm
 from symbolic_ibf.calculus.rules.rational import SEPARATION
 from symbolic_ibf.calculus.rules.structure import coupling
-from symbolic_ibf.calculus.shape import degree
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, exponential
 from symbolic_ibf.core.functions import Phi
 from symbolic_ibf.core.symbols import Limit
@@ -105,38 +104,32 @@ def by_scaling(task: Task) -> Iterator[Move]:
             )
 
 
-def _positive_sums(task: Task) -> list[Expr]:
-    """Coupling factors that are sums of terms like those of the exponent."""
-    return [
-        base
-        for base in coupling(task)
-        if base.is_Add
-        and task.inside.facts.is_nonnegative(base)
-        and all(
-            part is S.One or part in task.shape.exponent or _is_linear_beside_square(part, task)
-            for part in task.collected(base)
-        )
-    ]
-
-
-def _is_linear_beside_square(part: Expr, task: Task) -> bool:
-    return all(
-        degree(f, f) == 1 and f.is_Symbol and f**2 in task.shape.exponent for f in sp.Mul.make_args(part)
-    )
+def _as_exponent(base: Expr, task: Task) -> Expr | None:
+    """A monomial m for which base/m has only such terms as the exponent has."""
+    exponent = task.shape.exponent
+    divisors = [x for x in task.variables if 1 / x in exponent and depends(base, [x])]
+    for divisor in dict.fromkeys([S.One, sp.Mul(*divisors)]):
+        parts = task.collected(over(base, divisor)).keys() - {S.One, *exponent}
+        if all(f.is_Symbol and f**2 in exponent for part in parts for f in sp.Mul.make_args(part)):
+            return divisor
+    return None
 
 
 def power_as_laplace_transform(task: Task) -> Iterator[Move]:
     """S^(-p) = ∫ t^(p-1) exp(-tS) dt/Γ(p) over t > 0."""
-    for base in _positive_sums(task):
+    for base in coupling(task):
         p = -task.shape.powers.get(base, S.One)
-        if task.facts.is_nonnegative(p):
+        usable = base.is_Add and task.facts.is_positive(p) and task.inside.facts.is_nonnegative(base)
+        if usable and (divisor := _as_exponent(base, task)) is not None:
             t = task.fresh("t")
-            kernel = over(times(power(t, p - 1), exponential(times(S.NegativeOne, t, base))), gamma(p))
-            yield _exchanged(task, times(task.shape.without(base), kernel), Limit(t, S.Zero, S.Infinity))
+            kernel = times(power(t, p - 1), exponential(over(times(-t, base), divisor)), power(divisor, -p))
+            integrand = over(times(task.shape.without(base), kernel), gamma(p))
+            yield _exchanged(task, integrand, Limit(t, S.Zero, S.Infinity))
 
 
 def logarithm_of_sum(task: Task) -> Iterator[Move]:
-    if any(isinstance(part, sp.log) and part.args[0].is_Add for part in coupling(task)):
+    sums = [part.args[0] for part in coupling(task) if isinstance(part, sp.log) and part.args[0].is_Add]
+    if any(_as_exponent(base, task) is not None for base in sums):
         yield from logarithm(task)
 
 

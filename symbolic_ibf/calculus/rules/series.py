@@ -21,6 +21,7 @@ from symbolic_ibf.calculus.hypergeometric import gamma, hypergeometric, rising
 from symbolic_ibf.calculus.rules.structure import coupling
 from symbolic_ibf.calculus.shape import coefficients
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, becomes, exponential, result
+from symbolic_ibf.core.signs import POSITIVE, ZERO
 from symbolic_ibf.core.symbols import Limit
 
 _FEW_TERMS = 3
@@ -62,7 +63,7 @@ def _as_series(task: Task) -> tuple[_Series, list[Expr]] | None:
             continue
         offset, slope = line
         if inner is base:
-            if task.facts.signs(offset) & 2:
+            if task.facts.signs(offset) & ZERO:
                 return None
             series.first.append(power(offset, exponent))
             series.include([offset / slope + 1], exponent.p)
@@ -106,7 +107,7 @@ def _converges(series: _Series, polynomial: list[Expr], task: Task) -> bool:
     room = sp.Add(*series.lower) - sp.Add(*series.upper) - len(polynomial) + 1
     if z in (S.One, S.NegativeOne):
         return task.facts.is_positive(room + (1 if z == -1 else 0))
-    return all(task.outside.signs(plus(S.One, side)) == 4 for side in (z, -z))
+    return all(task.outside.signs(plus(S.One, side)) == POSITIVE for side in (z, -z))
 
 
 def hypergeometric_series(task: Task) -> Iterator[Move]:

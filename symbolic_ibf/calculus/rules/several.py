@@ -317,8 +317,8 @@ CHANGES = (
     Rule("symmetry", fold),
     Rule("a change of variable", to_the_summands),
 )
+SUMS = (Rule("passing to a sum and a share", to_sum_and_share),)
 SEPARATING = (
-    Rule("passing to a sum and a share", to_sum_and_share),
     Rule("passing to ratios", to_ratios, Role.REDUCING),
     Rule("a linear change of variables", to_a_linear_form, Role.REDUCING),
 )

@@ -17,7 +17,6 @@ from symbolic_ibf.calculus.algebra.trees import (
     times,
     total,
 )
-from symbolic_ibf.calculus.algebra.zero import pieces_of
 from symbolic_ibf.calculus.tails import Divergence, divergence
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, cases, result
 from symbolic_ibf.core.inequalities import relation
@@ -29,12 +28,11 @@ _MOST_PARTS = 40
 
 
 def settle_limits(task: Task) -> Iterator[Move]:
-    """Take cases until each limit is one formula and lies below the other."""
+    """Take cases until each lower limit is known to lie below its upper one."""
     for x, low, high in task.limits:
         if depends(low, task.variables) or depends(high, task.variables):
             continue
-        for kink in parts_of(sp.Tuple(low, high), (sp.Min, sp.Max, sp.Piecewise)):
-            yield cases(task, next(sp.ordered(parts_of(pieces_of(kink)[0][1], sp.Rel))))
+        yield from _by_kink(task, parts_of(sp.Tuple(low, high), sp.Piecewise))
         if low is S.NegativeInfinity or high is S.Infinity:
             if low == high:
                 yield result(S.Zero)
@@ -49,6 +47,20 @@ def settle_limits(task: Task) -> Iterator[Move]:
             yield Move(lambda value: -value, [task.over(task.written, *limits)], name="exchanging the limits")
         elif signs & NEGATIVE:
             yield cases(task, relation(low, "<=", past))
+
+
+def settle_extremes(task: Task) -> Iterator[Move]:
+    """Take cases on which argument of a minimum or a maximum a limit is."""
+    extremes = parts_of(sp.Tuple(*task.limits), (sp.Min, sp.Max))
+    yield from _by_kink(task, [kink for kink in extremes if not depends(kink, task.variables)])
+
+
+def _by_kink(task: Task, kinks: list[Expr]) -> Iterator[Move]:
+    for kink in kinks[:1]:
+        if isinstance(kink, sp.Piecewise):
+            yield cases(task, next(sp.ordered(parts_of(kink.args[0].cond, sp.Rel))))
+        else:
+            yield cases(task, relation(kink.args[0], "<=", kink.args[1]))
 
 
 def constant(task: Task) -> Iterator[Move]:
@@ -186,6 +198,7 @@ def has_inner_pole(task: Task) -> bool:
 
 
 RANGES = (Rule("taking cases", settle_limits), Rule("integrating a constant", constant))
+EXTREMES = (Rule("taking cases", settle_extremes, Role.CLOSING),)
 LINEARITY = (Rule("linearity", linearity, Role.REDUCING),)
 LINEARITY_OF_COUPLED = (Rule("linearity", linearity_of_coupled, Role.REDUCING),)
 ITERATION = (Rule("taking one variable at a time", iteration, Role.REDUCING),)
