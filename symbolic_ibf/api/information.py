@@ -15,7 +15,8 @@ from symbolic_ibf.core.errors import InputError, located
 from symbolic_ibf.fitting import bind
 from symbolic_ibf.information import Criterion, InSymbols, ModelValues, OnData, Values
 from symbolic_ibf.information.designs import Groups
-from symbolic_ibf.information.formulas import ModelFormulas, SizeFormulas
+from symbolic_ibf.information.formulas import ModelFormulas
+from symbolic_ibf.information.size_formulas import SizeFormulas
 from symbolic_ibf.information.split import Split
 from symbolic_ibf.models import Formula
 from symbolic_ibf.syntax import to_text
@@ -152,10 +153,11 @@ def _model_formulas(model: ModelFormulas, details: InSymbols) -> dict[str, Any]:
     exact = details.exact.get(model.model.name)
     return {
         "information": None if model.information is None else list(map(_texts, model.information.tolist())),
+        "weights": {name.name: to_text(weight) for name, weight in model.weights.items()},
         "eigenvalues": _texts(model.eigenvalues),
         "s": _text(model.s),
         "constant": _text(model.constant),
-        "marginal": exact and to_text(exact.marginal.expression),
+        "marginal": exact and to_text(exact.formula),
         "errors": exact
         and [{"n": n} | {name.value: e for name, e in row.items()} for n, row in exact.growth.errors.items()],
     }

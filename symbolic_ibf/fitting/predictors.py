@@ -22,6 +22,8 @@ from symbolic_ibf.models.law import Law
 
 Weights = dict[Symbol, Expr]
 
+_FEWEST_IN_LARGE = 7  # parameters
+
 
 @dataclass(frozen=True)
 class Predictor:
@@ -88,18 +90,23 @@ class ReducedModel:
 @lru_cache(maxsize=8)
 def reduce_model(model: Hypothesis) -> ReducedModel:
     rewriter = _Rewriter(model)
-    density = rewriter.rewrite(model.density)
-    own = [Predictor(p, {p: S.One}) for p in model.parameters if density.has(p)]
-    predictors = (*rewriter.found, *own)
-    absent = set(model.parameters) - {predictor.symbol for predictor in own}
-    rewriter.may_add = False
-    conditions = [rewriter.rewrite(part) for part in sp.And.make_args(model.valid.condition)]
-    valid = Region(sp.And(*(part for part in conditions if part.free_symbols.isdisjoint(absent))))
     member = model.member and Member(
         model.member.family, tuple(map(rewriter.rewrite, model.member.arguments))
     )
-    if member and any(not argument.free_symbols.isdisjoint(absent) for argument in member.arguments):
-        member = None
+    density = (
+        member.family.law(model.observation, member.arguments).density
+        if member
+        else rewriter.rewrite(model.density)
+    )
+    alone = {p: Predictor(p, {p: S.One}) for p in model.parameters}
+    predictors = (*rewriter.found, *(alone[p] for p in model.parameters if density.has(p)))
+    # Predictors that share a parameter cannot vary freely, which only a large model has to put up with.
+    if len(model.parameters) < min(sum(len(each.weights) for each in predictors), _FEWEST_IN_LARGE):
+        return ReducedModel(model, model, tuple(alone.values()), model.member)
+    absent = set(model.parameters) - density.free_symbols
+    rewriter.may_add = False
+    conditions = [rewriter.rewrite(part) for part in sp.And.make_args(model.valid.condition)]
+    valid = Region(sp.And(*(part for part in conditions if part.free_symbols.isdisjoint(absent))))
     support = Region(rewriter.rewrite(model.support.condition))
     return ReducedModel(model, Law(model.observation, density, support, valid), predictors, member)
 

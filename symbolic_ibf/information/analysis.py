@@ -3,7 +3,7 @@
 import logging
 from dataclasses import dataclass, field
 
-from sympy import Symbol
+from sympy import Expr, Symbol
 
 from symbolic_ibf.core.errors import InputError, NumericalError
 from symbolic_ibf.core.steps import CheckStatus
@@ -11,12 +11,13 @@ from symbolic_ibf.core.symbols import fresh_symbol
 from symbolic_ibf.information.cautions import prior_cautions, split_cautions
 from symbolic_ibf.information.codelength import Codelength, codelength_size
 from symbolic_ibf.information.consistency import Outlook, study_consistency
-from symbolic_ibf.information.formulas import ModelFormulas, SizeFormulas, model_formulas, size_formulas
+from symbolic_ibf.information.formulas import ModelFormulas, model_formulas
 from symbolic_ibf.information.growth import Growth, errors_as_n_grows
 from symbolic_ibf.information.robust import PriorTerm, derive_prior_term
+from symbolic_ibf.information.size_formulas import SizeFormulas, size_formulas
 from symbolic_ibf.information.split import NoSplitError, Split, find_split
 from symbolic_ibf.information.values import Criterion, Values
-from symbolic_ibf.marginals import SampleMarginal, sample_marginal
+from symbolic_ibf.marginals import Statistic, sample_marginal
 from symbolic_ibf.models import Hypothesis, Problem
 
 _log = logging.getLogger(__name__)
@@ -44,7 +45,8 @@ class OnData:
 
 @dataclass(frozen=True)
 class ExactMarginal:
-    marginal: SampleMarginal
+    formula: Expr
+    statistics: tuple[Statistic, ...]
     growth: Growth
 
 
@@ -69,7 +71,7 @@ class InSymbols:
     def complete(self) -> None:
         for model in self.problem.models:
             _log.info("deriving the information of %s", model.name)
-            self.models[model.name] = found = model_formulas(model)
+            self.models[model.name] = found = model_formulas(model, self.n)
             if found.irregularity:
                 self.notes.append(f"{model.name} has no criteria: {found.irregularity.message}.")
         try:
@@ -86,7 +88,7 @@ class InSymbols:
         if larger.irregularity is None:
             self.split = split
             self.notes += split_cautions(self.problem, split)
-            self.sizes = size_formulas(split, larger.row, self.n)
+            self.sizes = size_formulas(split, larger)
             self.prior_term = derive_prior_term()
 
     def _add_exact(self, model: Hypothesis) -> None:
@@ -99,6 +101,7 @@ class InSymbols:
             is_closed = False
         growth = errors_as_n_grows(self.problem, marginal) if is_closed else None
         if growth and growth.check.status is not CheckStatus.FAILED:
-            self.exact[model.name] = ExactMarginal(marginal, growth)
+            formula = marginal.expression.xreplace({marginal.size: self.n})
+            self.exact[model.name] = ExactMarginal(formula, marginal.statistics, growth)
         else:
             self.notes.append(f"No closed form was established for the marginal of {model.name}.")

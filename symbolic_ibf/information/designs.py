@@ -1,6 +1,6 @@
 """Sums and maxima over the rows, in symbols: for identical rows, for groups, or for any covariates."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -109,7 +109,7 @@ def _groups(
     return Groups(tuple(map(Group, counts, conditions, values)))
 
 
-def in_sum_notation(expr: Expr, n: Symbol, columns: Sequence[Symbol]) -> Expr:
+def in_sum_notation(expr: Expr, n: Symbol, columns: Iterable[Symbol]) -> Expr:
     """For display: the mean of a column gets a bar, and other averages and maxima run over an index i."""
     indexed = {column: symbol(f"{column.name}_i") for column in columns}
 

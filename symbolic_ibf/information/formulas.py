@@ -1,37 +1,40 @@
-"""The ingredients of the criteria as formulas."""
+"""The information of one model, and the constant that BIC leaves out, as formulas."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import sympy as sp
-from sympy import Expr, S, Symbol
+from sympy import Expr, Symbol
 
 from symbolic_ibf.calculus import expand_logs, tidy
 from symbolic_ibf.checking import check_total
 from symbolic_ibf.core.errors import InputError
-from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.steps import Check, CheckStatus, Form, form_of
+from symbolic_ibf.core.symbols import fresh_symbol
 from symbolic_ibf.fitting import (
     Average,
     Estimators,
     Irregularity,
+    Kind,
     ReducedModel,
     closed_estimators,
     reduce_model,
     roughness,
 )
-from symbolic_ibf.information.designs import Design, Rows, groups_by_cases, groups_by_indicator
-from symbolic_ibf.information.sizes import normal_mean
-from symbolic_ibf.information.split import Split
+from symbolic_ibf.information.designs import Design, Rows, groups_by_cases
+from symbolic_ibf.information.factoring import determinant, factored, is_legible
 from symbolic_ibf.models import Hypothesis
 from symbolic_ibf.models.totals import definition
 
 MOST_WRITTEN_OUT = 5  # parameters; the information of a larger model is given through its predictors
-_MOST_COUPLED = 2
+
+_SINGULAR = Irregularity(Kind.SINGULAR, "the information is singular, so no data determine the parameters")
 
 
 @dataclass(frozen=True)
 class ModelFormulas:
     reduced: ReducedModel
+    design: Design
     irregularity: Irregularity | None = None
     """If there is one, there is nothing else."""
     estimators: Estimators | None = None
@@ -40,12 +43,13 @@ class ModelFormulas:
     checks: tuple[Check, ...] = ()
     row: sp.ImmutableMatrix | None = None
     """The same about the parameters."""
+    weights: Mapping[Symbol, Expr] = field(default_factory=dict)
+    """Names in `row` for factors that differ from row to row and hold parameters."""
     information: sp.ImmutableMatrix | None = None
-    """Its mean over the rows."""
+    """The mean of `row` over the rows."""
     eigenvalues: tuple[Expr, ...] = ()
     eigenvectors: sp.ImmutableMatrix | None = None
     """Columns, not normalised."""
-    determinant: Expr | None = None
     s: Expr | None = None
     constant: Expr | None = None
     """What BIC leaves out of minus twice the log marginal."""
@@ -55,52 +59,32 @@ class ModelFormulas:
         return self.reduced.model
 
 
-@dataclass(frozen=True)
-class SizeFormulas:
-    """For tested parameters whose estimates are uncorrelated, one entry each."""
-
-    design: Design
-    variances: tuple[Expr, ...]
-    general: tuple[Expr, ...]
-    tess: tuple[Expr, ...]
-    """Empty outside normal linear models."""
-    common_determinant: Expr
-
-
-def model_formulas(model: Hypothesis) -> ModelFormulas:
-    reduced = reduce_model(model)
-    if (rough := roughness(model)) or not model.parameters:
-        return ModelFormulas(reduced, rough)
+def model_formulas(model: Hypothesis, n: Symbol) -> ModelFormulas:
+    reduced, groups = reduce_model(model), groups_by_cases(model)
+    found = ModelFormulas(reduced, groups or Rows(n, model.covariates), roughness(model))
+    if found.irregularity or not model.parameters:
+        return found
     kernel, checks = _checked_kernel(reduced)
-    estimators = closed_estimators(model)
+    found = replace(found, estimators=closed_estimators(model), kernel=kernel, checks=checks)
     if len(model.parameters) > MOST_WRITTEN_OUT or form_of(sp.Tuple(*kernel)) is not Form.CLOSED:
-        return ModelFormulas(reduced, None, estimators, kernel, checks)
-    row = _in_parameters(reduced, kernel)
-    information = row.applyfunc(Rows(S.One, model.covariates).total)
-    facts = model.valid.facts
-    blocks = [information.extract(block, block) for block in information.connected_components()]
-    determinant = s = constant = None
-    if max(block.rows for block in blocks) <= _MOST_COUPLED + (not model.covariates):
-        determinant = sp.Mul(*(_factored(block.det(method="berkowitz")) for block in blocks))
-        plain, averaged = _apart(determinant)
-        s = tidy(sp.root(plain, row.rows), facts) * sp.root(averaged, row.rows)
-        constant = _constant(model, expand_logs(sp.log(plain), facts) + sp.log(averaged), facts)
+        return found
+    row, weights = _in_parameters(reduced, kernel, abbreviate=groups is None)
+    design = groups or Rows(n, (*model.covariates, *weights))
+    information = row.applyfunc(lambda entry: factored(design.total(entry)) / n)
+    volume = determinant(information)
+    if volume == 0:
+        return ModelFormulas(reduced, design, _SINGULAR)
     values, vectors = _diagonalised(information)
-    return ModelFormulas(
-        reduced, None, estimators, kernel, checks, row, information, values, vectors, determinant, s, constant
+    found = replace(
+        found,
+        design=design,
+        row=row,
+        weights=weights,
+        information=information,
+        eigenvalues=values,
+        eigenvectors=vectors,
     )
-
-
-def size_formulas(split: Split, row: sp.ImmutableMatrix | None, n: Symbol) -> list[SizeFormulas]:
-    """For the rows as the model has them, and for the special case of a covariate that marks two groups."""
-    model = split.larger
-    if row is None:
-        return []
-    by_cases = groups_by_cases(model)
-    designs = [by_cases] if by_cases else [Rows(n, model.covariates), groups_by_indicator(model)]
-    information = (split.axes.T * row * split.axes).applyfunc(sp.expand_mul)
-    found = (_sizes(split, information, design) for design in designs if design is not None)
-    return [sizes for sizes in found if sizes is not None]
+    return _with_constant(found, volume) if is_legible(volume) else found
 
 
 def _checked_kernel(reduced: ReducedModel) -> tuple[sp.ImmutableMatrix, tuple[Check, ...]]:
@@ -119,20 +103,31 @@ def _checked_kernel(reduced: ReducedModel) -> tuple[sp.ImmutableMatrix, tuple[Ch
     return entries.as_immutable(), (weakest,) if weakest else ()
 
 
-def _in_parameters(reduced: ReducedModel, kernel: sp.ImmutableMatrix) -> sp.ImmutableMatrix:
-    weights = sp.Matrix(
-        [[predictor.weights.get(p, 0) for p in reduced.model.parameters] for predictor in reduced.predictors]
-    )
+def _in_parameters(
+    reduced: ReducedModel, kernel: sp.ImmutableMatrix, *, abbreviate: bool
+) -> tuple[sp.ImmutableMatrix, dict[Symbol, Expr]]:
+    model = reduced.model
     definitions = {predictor.symbol: predictor.definition for predictor in reduced.predictors}
-    tidied = kernel.applyfunc(lambda entry: tidy(entry, reduced.law.valid.facts))
-    return sp.ImmutableMatrix(weights.T * tidied * weights).xreplace(definitions)
+    names: dict[Expr, Symbol] = {}
+
+    def written(entry: Expr) -> Expr:
+        entry = factored(tidy(entry, reduced.law.valid.facts)).xreplace(definitions)
+        fixed, varying = entry.as_independent(*model.covariates, as_Add=False)
+        if not (abbreviate and varying.has(*model.parameters)):
+            return entry
+        taken = [*model.density.free_symbols, *names.values()]
+        return fixed * names.setdefault(varying, fresh_symbol(["w", "u", "h", "g"], taken))
+
+    slopes = sp.Matrix([[each.weights.get(p, 0) for p in model.parameters] for each in reduced.predictors])
+    row = sp.ImmutableMatrix(slopes.T * kernel.applyfunc(written) * slopes)
+    return row, {name: varying for varying, name in names.items()}
 
 
 def _diagonalised(information: sp.ImmutableMatrix) -> tuple[tuple[Expr, ...], sp.ImmutableMatrix | None]:
     """By the quadratic formula, so only if no more than two parameters are coupled at a time."""
     values, vectors = list(information.diagonal()), sp.eye(information.rows)
     for block in information.connected_components():
-        if len(block) > _MOST_COUPLED:
+        if len(block) > 2:
             return (), None
         if len(block) == 2:
             i, j = block
@@ -149,58 +144,20 @@ def _diagonalised(information: sp.ImmutableMatrix) -> tuple[tuple[Expr, ...], sp
     return tuple(values), sp.ImmutableMatrix(vectors)
 
 
-def _constant(model: Hypothesis, volume: Expr, facts: Facts) -> Expr | None:
+def _with_constant(found: ModelFormulas, volume: Expr) -> ModelFormulas:
+    """Only the factors that the parameters give are simplified; the rest, from the design, is positive."""
+    model, k = found.model, len(found.model.parameters)
+    factors = sp.Mul.make_args(volume)
+    own = sp.Mul(*(f for f in factors if not f.has(Average) and f.free_symbols <= model.density.free_symbols))
+    rest, facts = volume / own, model.valid.facts
+    if rest != 1 and not facts.is_nonnegative(own):
+        own, rest = (
+            (-own, sp.expand_mul(-rest, deep=False)) if facts.is_nonpositive(own) else (sp.S.One, volume)
+        )
+    found = replace(found, s=tidy(sp.root(own, k), facts) * sp.root(rest, k))
     try:
-        prior = model.prior
+        log_prior = expand_logs(sp.log(model.prior), facts)
     except InputError:
-        return None
-    return (
-        volume - len(model.parameters) * (sp.log(2) + sp.log(sp.pi)) - 2 * expand_logs(sp.log(prior), facts)
-    )
-
-
-def _sizes(split: Split, row: sp.Matrix, design: Design) -> SizeFormulas | None:
-    p, total = len(split.tested), row.applyfunc(design.total)
-    coupled = [j for block in total.connected_components() if min(block) < p for j in block if j >= p]
-    if len(coupled) > (1 if isinstance(design, Rows) and design.covariates else _MOST_COUPLED):
-        return None
-    common = total.extract(coupled, coupled)
-    if coupled and _factored(common.det()) == 0:
-        return None
-    tilted = sp.eye(row.rows)[:, :p]
-    for place, j in enumerate(coupled):
-        tilt = -common.adjugate()[place, :] * total.extract(coupled, list(range(p))) / common.det()
-        tilted[j, :] = tilt.applyfunc(_factored)
-    precision = (tilted.T * total * tilted).applyfunc(_factored)
-    if not precision.is_diagonal() or 0 in list(precision.diagonal()):
-        return None
-    shares = [_factored((tilted[:, j].T * row * tilted[:, j])[0]) for j in range(p)]
-    sums = [_factored(design.total(share)) for share in shares]
-    general = [
-        _factored(first**2 / design.total(share**2)) for first, share in zip(sums, shares, strict=True)
-    ]
-    tess = [_factored(first / design.greatest(share)) for first, share in zip(sums, shares, strict=True)]
-    return SizeFormulas(
-        design,
-        tuple(1 / first for first in sums),
-        tuple(general),
-        () if normal_mean(split) is None else tuple(tess),
-        _factored(total[p:, p:].det(method="berkowitz")),
-    )
-
-
-def _factored(expr: Expr) -> Expr:
-    """Factored with every function and root as a symbol, so that nothing inside one is expanded."""
-    opaque = [*expr.atoms(sp.Function, sp.Max), *(p for p in expr.atoms(sp.Pow) if not p.exp.is_Integer)]
-    masks = {part: sp.Dummy() for part in sp.ordered(opaque)}
-    return sp.factor(expr.xreplace(masks)).xreplace({mask: part for part, mask in masks.items()})
-
-
-def _apart(determinant: Expr) -> tuple[Expr, Expr]:
-    """A factor that the parameters give, and a positive one that holds the averages over the rows."""
-    plain, averaged = determinant.as_independent(Average, as_Add=False)
-    return (
-        (-plain, sp.expand_mul(-averaged, deep=False))
-        if plain.could_extract_minus_sign() and averaged != 1
-        else (plain, averaged)
-    )
+        return found
+    log_volume = expand_logs(sp.log(own), facts) + sp.log(rest)
+    return replace(found, constant=log_volume - k * (sp.log(2) + sp.log(sp.pi)) - 2 * log_prior)

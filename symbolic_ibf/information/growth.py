@@ -133,7 +133,7 @@ def _lattice(low: float, high: float, *, discrete: bool) -> Vector:
         return np.arange(max(low, -_LATTICE), min(high, _LATTICE) + 1)
     t = np.linspace(-20, 20, _LATTICE)
     if np.isfinite(high - low):
-        return low + (high - low) / (1 + np.exp(-t))
+        return np.asarray(low + (high - low) / (1 + np.exp(-t)))
     if np.isfinite(low) or np.isfinite(high):
-        return low + np.exp(t) if np.isfinite(low) else high - np.exp(-t)
+        return np.asarray(low + np.exp(t) if np.isfinite(low) else high - np.exp(-t))
     return np.asarray(np.sinh(t))

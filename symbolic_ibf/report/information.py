@@ -9,7 +9,6 @@ import sympy as sp
 from sympy import Expr, Symbol
 
 from symbolic_ibf.core.symbols import fresh_symbol, symbol
-from symbolic_ibf.fitting import Predictor
 from symbolic_ibf.information import Criterion, InSymbols, OnData, consistency
 from symbolic_ibf.information.codelength import Codelength
 from symbolic_ibf.information.designs import Groups, in_sum_notation
@@ -34,7 +33,11 @@ _NAMES = {
     Criterion.PBIC_STAR: r"\mathrm{PBIC}^{*}",
     Criterion.EXACT: r"-2\log m",
 }
-_SHARED = {"label": {name: Tex(latex) for name, latex in _NAMES.items()}, "cap": float(CAP)}
+_SHARED = {
+    "label": {name: Tex(latex) for name, latex in _NAMES.items()},
+    "cap": float(CAP),
+    "names": {"M0": Tex("M_0"), "M1": Tex("M_1")},
+}
 
 
 def numbers_report(details: OnData) -> Report:
@@ -53,8 +56,10 @@ def numbers_report(details: OnData) -> Report:
 def formulas_report(details: InSymbols) -> Report:
     problem = details.problem
 
-    def spelt(expr: Expr, fitted: Predictor | None = None) -> Expr:
-        columns = (problem.observation, *problem.covariates, *([fitted.symbol] if fitted else []))
+    def spelt(expr: Expr) -> Expr:
+        columns = {problem.observation, *problem.covariates}
+        for found in details.models.values():
+            columns |= {*found.weights, *found.reduced.symbols} - set(found.model.parameters)
         return in_sum_notation(expr, details.n, columns)
 
     shown = {

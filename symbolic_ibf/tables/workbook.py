@@ -37,8 +37,8 @@ def _sheets(path: Path) -> dict[str, list[Row]]:
             for name in workbook.sheet_names:
                 sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
                 if sheet.start is not None:
-                    numbered = enumerate(sheet.to_python(preserve_errors=True), sheet.start[0] + 1)
-                    sheets[name] = [Row(number, list(map(_text, row))) for number, row in numbered]
+                    texts = [list(map(_text, row)) for row in sheet.iter_rows(preserve_errors=True)]
+                    sheets[name] = [Row(number, row) for number, row in enumerate(texts, 1)]
     except CalamineError as error:
         raise InputError(f"this is not a workbook that can be read ({error})") from None
     return sheets

@@ -9,8 +9,9 @@ from symbolic_ibf.core.symbols import symbol
 from symbolic_ibf.fitting import Average
 from symbolic_ibf.information.consistency import study_consistency
 from symbolic_ibf.information.designs import Greatest
-from symbolic_ibf.information.formulas import model_formulas, size_formulas
+from symbolic_ibf.information.formulas import model_formulas
 from symbolic_ibf.information.robust import derive_prior_term, penalty
+from symbolic_ibf.information.size_formulas import size_formulas
 from symbolic_ibf.information.split import find_split
 from symbolic_ibf.syntax import parse_formula
 
@@ -24,7 +25,7 @@ def problem(M0, M1, covariates=()):
 
 
 def sizes(stated):
-    return size_formulas(find_split(stated), model_formulas(stated.M1).row, N)
+    return size_formulas(find_split(stated), model_formulas(stated.M1, N))
 
 
 def on_data(expr, estimates):
@@ -43,7 +44,7 @@ def on_data(expr, estimates):
     ],
 )
 def test_information_and_its_diagonalisation(model, information, s):
-    found = model_formulas(problem("Poisson(1)" if "Poisson" in model else "Normal(7, 7)", model).M1)
+    found = model_formulas(problem("Poisson(1)" if "Poisson" in model else "Normal(7, 7)", model).M1, N)
     at = dict(zip(found.model.parameters, (1.3, 0.7), strict=False))
     matrix = np.array([[float(parse_formula(entry).subs(at)) for entry in row] for row in information])
     values, vectors = (
@@ -85,10 +86,27 @@ def test_the_sizes_of_group_means_are_their_counts():
 )
 def test_the_formulas_agree_with_the_numbers(M0, M1, covariates):
     stated = problem(M0, M1, covariates)
-    numbers, found = ibf.criteria(stated, COLUMNS)["M1"], sizes(stated)[0]
-    formulas = [*found.general, *found.tess, *found.variances, model_formulas(stated.M1).s]
+    numbers, found, larger = (
+        ibf.criteria(stated, COLUMNS)["M1"],
+        sizes(stated)[0],
+        model_formulas(stated.M1, N),
+    )
+    formulas = [f.xreplace(larger.weights) for f in (*found.general, *found.tess, *found.variances, larger.s)]
     expected = [*numbers["n_effective"], *(numbers["tess"] or []), *numbers["variances"], numbers["s"]]
     assert [on_data(formula, numbers["estimates"]) for formula in formulas] == pytest.approx(expected)
+
+
+def test_a_sum_inside_a_family_is_no_predictor():
+    a, b = symbol("a"), symbol("b")
+    assert model_formulas(problem("Beta(1, 1)", "Beta(a, b)").M1, N).information[0, 1] == -sp.polygamma(
+        1, a + b
+    )
+
+
+def test_parameters_that_no_data_determine_get_a_message():
+    found = ibf.criteria(problem("Normal(0, 1)", "Normal(a + b, 1)"))
+    assert (found["M1"]["s"], found["prior_term"]) == (None, None)
+    assert "singular" in found["notes"][0]
 
 
 @pytest.mark.parametrize("v", [0.01, 1, 5])
