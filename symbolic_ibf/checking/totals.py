@@ -29,7 +29,8 @@ _TOLERANCES = (1e-11, 1e-11, 1e-7, 1e-5)
 _MOST_NESTED = 2
 _MODERATE = 6.5
 _CLOSED_DIGITS = 20
-_SECOND_OPINION_DIGITS = 11
+_SECOND_OPINION_DIGITS = 12
+"""Enough that `estimate` turns to mpmath."""
 
 
 def total_over(integrand: Expr, boxes: Sequence[Box]) -> Expr:

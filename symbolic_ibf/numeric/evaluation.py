@@ -23,6 +23,8 @@ MOST_DIGITS = 1000
 _GUARD_BITS = 30
 _CONDITION_BITS = 64
 _MOST_HARDWARE_DIGITS = 16
+_FEW_DIGITS = 11
+_MODERATE = 1000
 EVERYWHERE = Region()
 
 
@@ -53,7 +55,7 @@ def estimate(expr: Expr, at: At | None = None, digits: int = 15, region: Region 
     compiler = Compiler()
     point = _point(compiler, exact)
     expr = _chosen_branches(expr, compiler, point)
-    if depth(expr) > 1 and (found := _from_hardware(expr, exact, digits)):
+    if _suits_hardware(expr, exact, digits) and (found := _from_hardware(expr, exact, digits)):
         return found
     bits = math.ceil(digits * math.log2(10))
     with mpmath.workprec(bits + _GUARD_BITS):
@@ -108,8 +110,16 @@ def _chosen_branches(expr: Basic, compiler: Compiler, point: Point) -> Basic:
     return expr
 
 
+def _suits_hardware(expr: Expr, at: At, digits: int) -> bool:
+    """For one integral mpmath looks further and closer, which only extreme numbers call for."""
+    if depth(expr) != 1:
+        return depth(expr) > 1
+    numbers = [*expr.atoms(sp.Rational), *(at[symbol] for symbol in expr.free_symbols)]
+    return digits <= _FEW_DIGITS and all(1 / _MODERATE < abs(float(n)) < _MODERATE for n in numbers if n)
+
+
 def _from_hardware(expr: Expr, at: At, digits: int) -> Estimate | None:
-    """Nested integrals take a hundredth of the time in the machine's own numbers, when those are enough."""
+    """Integrals take a hundredth of the time in the machine's own numbers, when those are enough."""
     found = None
     if digits <= _MOST_HARDWARE_DIGITS:
         from symbolic_ibf.numeric.fast.extended import extended_value

@@ -180,7 +180,7 @@ def test_fifty_digits():
 @pytest.mark.parametrize("name", DIVERGENT)
 def test_divergence_is_infinite(name):
     formula, value = DIVERGENT[name]
-    assert evaluate(formula) == float(value)
+    assert evaluate(formula) == evaluate(formula, digits=6) == float(value)
     assert vectorise(formula, [])() == float(value)
 
 
@@ -212,3 +212,10 @@ def test_products():
     assert float(evaluate(sp.Product(1 - 1 / (2 * k) ** 2, (k, 1, oo)))) == pytest.approx(
         2 / np.pi, rel=1e-15
     )
+
+
+@pytest.mark.parametrize("name", [name for name, case in KNOWN.items() if SMALL < abs(case[1]) < 1000])
+def test_few_digits_are_right_too(name):
+    formula, value, exact = KNOWN[name]
+    found = estimate(formula, {a: value}, 8)
+    assert abs(found.value - truth(exact, value)) <= found.error

@@ -13,13 +13,16 @@ from symbolic_ibf.numeric.fast.program import constant
 from symbolic_ibf.numeric.precise.values import Mpf
 
 _MARGIN = 16
+_LOOSEST = 1e-7
 
 
 def extended_value(expr: Expr, at: Mapping[Symbol, Expr], tolerance: float) -> tuple[Mpf, Mpf] | None:
     """The value and its error, if that is within the relative tolerance."""
     symbols = sorted_symbols(expr)
     formula = Formula(expr, symbols, precision=np.longdouble)
-    found = formula.at([constant(at[symbol], np.longdouble) for symbol in symbols], tolerance / _MARGIN)
+    found = formula.at(
+        [constant(at[symbol], np.longdouble) for symbol in symbols], min(tolerance / _MARGIN, _LOOSEST)
+    )
     if not (np.isfinite(found.log) and found.error < found.log + np.log(tolerance)):
         return None
     with mpmath.workprec(80):
