@@ -69,9 +69,10 @@ class Facts:
         return self.with_signs(*added)
 
     def with_signs(self, *pairs: tuple[Expr, int]) -> "Facts":
-        added = [self._peeled(expr, signs) for expr, signs in pairs if not expr.is_number]
+        stated = [(expr, signs) for expr, signs in pairs if not expr.is_number]
+        added = [self._peeled(*pair) for pair in stated] + [pair for pair in stated if pair[0].is_Add]
         added += [(ratio - 1, signs) for expr, signs in added if (ratio := exponential_of(expr)) is not None]
-        added = [(expr, signs) for expr, signs in added if (expr, signs) not in self.known]
+        added = [(expr, signs) for expr, signs in dict.fromkeys(added) if (expr, signs) not in self.known]
         return Facts([*self.known, *added]) if added else self
 
     def between(self, variable: Expr, low: Expr, high: Expr, *, closed: bool = False) -> "Facts":
@@ -141,6 +142,10 @@ class Facts:
             return self._peeled(expr.base, signs if expr.exp > 0 else signs & NONZERO)
         if isinstance(expr, sp.log):
             return expr.args[0] - 1, signs
+        constant, rest = expr.as_coeff_Add()
+        multiple, growth = rest.as_coeff_Mul()
+        if isinstance(growth, sp.exp) and constant * multiple < 0:
+            return growth.args[0] - sp.log(-constant / multiple), TIMES[signs][of_number(multiple)]
         return expr, signs
 
     def _deduce(self, expr: Expr) -> int:
@@ -386,7 +391,7 @@ def _opaque_parts(expr: Expr) -> list[Expr]:
         return [part for argument in expr.args for part in _opaque_parts(argument)]
     if expr.is_Pow and expr.exp.is_Integer:
         return _opaque_parts(expr.base)
-    return [expr] if expr.free_symbols and not expr.is_Symbol else []
+    return [expr] if not expr.is_Atom and (expr.free_symbols or expr.has(sp.hyper)) else []
 
 
 def _of_constant(expr: Expr) -> int:

@@ -21,8 +21,9 @@ from symbolic_ibf.calculus.algebra.trees import (
     symbols_of,
     total,
 )
+from symbolic_ibf.calculus.algebra.zero import is_zero
 from symbolic_ibf.core.facts import Facts
-from symbolic_ibf.core.functions import Phi, Root
+from symbolic_ibf.core.functions import Dawson, Phi, Root
 from symbolic_ibf.core.symbols import Limit
 
 _MOST_TERMS_TO_PAIR = 8
@@ -33,12 +34,25 @@ def tidy(expr: Expr, facts: Facts) -> Expr:
     if expr.is_Atom:
         return expr
     exact = expr.xreplace({f: sp.Rational(str(f)) for f in parts_of(expr, sp.Float)})
-    return by_cases(exact, Normaliser(facts), lambda value, normal: _Writer(normal).write(value))
+    return by_cases(exact, Normaliser(facts), _written)
 
 
 def expand_logs(expr: Expr, facts: Facts) -> Expr:
     """The expression as a sum, with the logarithm of each product and power written out."""
     return by_cases(expr, Normaliser(facts), lambda value, normal: sp.Add(*normal.terms(value)))
+
+
+def _written(expr: Expr, normal: Normaliser) -> Expr:
+    """A formula that is even in b needs no bars around b."""
+    value = normal(expr)
+    inside = [
+        part for function in parts_of(value, (Phi, Dawson, sp.atan)) for part in parts_of(function, sp.Abs)
+    ]
+    for bars in dict.fromkeys(inside):
+        plain, mirrored = (substituted(value, {bars: sign * bars.args[0]}) for sign in (1, -1))
+        if is_zero(minus(plain, mirrored), normal.facts, kinks=0):
+            value = plain
+    return _Writer(normal).write(value)
 
 
 def _shortest(*spellings: Expr) -> Expr:

@@ -8,8 +8,7 @@ from sympy import Expr, S
 from symbolic_ibf.calculus.algebra.trees import call, minus, over, plus, power, substituted, times
 from symbolic_ibf.calculus.hypergeometric import bessel_k, beta, gamma, hypergeometric, tricomi
 from symbolic_ibf.calculus.shape import binomial, degree
-from symbolic_ibf.calculus.task import Move, Rule, Task, cases, exponential, result
-from symbolic_ibf.core.inequalities import relation
+from symbolic_ibf.calculus.task import Move, Rule, Task, exponential, result
 from symbolic_ibf.core.signs import NEGATIVE, NONZERO, POSITIVE
 
 
@@ -50,7 +49,8 @@ def gamma_kernel(task: Task) -> Iterator[Move]:
     ((p, c),) = rates.items()
     direction = task.facts.signs(p) & NONZERO
     if direction == NONZERO:
-        yield cases(task, relation(p, ">", S.Zero))
+        yield task.by_sign(p)
+        return
     order, ends = task.outside.argument(over(s, p)), (low, high) if direction == POSITIVE else (high, low)
     near, far = (task.outside(power(end, p)) for end in ends)
     needed = [order] * (near is S.Zero) + [c] * (far is S.Infinity)

@@ -36,11 +36,18 @@ def logarithm(task: Task) -> Iterator[Move]:
             and 0 < n.p <= _HIGHEST_POWER
             and _is_simple(base.args[0])
         ):
-            depth = sum(isinstance(s, Infinitesimal) for s in symbols_of(task.integrand))
-            small = Infinitesimal("epsilon" + str(depth or ""), real=True)
-            powered = task.of(times(task.shape.without(base), power(base.args[0], -small)))
-            yield Move(lambda value, small=small, n=n.p: _differentiated(value, small, n, task), [powered])  # type: ignore[misc]
+            yield as_derivative(task, task.shape.without(base), base.args[0], n.p)
             return
+
+
+def as_derivative(task: Task, weight: Expr, base: Expr, order: int, *rest: Task) -> Move:
+    """The move to ∫ weight·(log base)^order, plus the integrals in `rest`."""
+    depth = sum(isinstance(s, Infinitesimal) for s in symbols_of(task.integrand))
+    small = Infinitesimal("epsilon" + str(depth or ""), real=True)
+    powered = task.of(times(weight, power(base, -small)))
+    return Move(
+        lambda value, *others: plus(_differentiated(value, small, order, task), *others), [powered, *rest]
+    )
 
 
 def _is_simple(base: Expr) -> bool:
@@ -95,5 +102,4 @@ def _to_first_order(function: Expr, small: Expr, normal: Normaliser) -> Expr:
     raise NotDifferentiableError(function)
 
 
-LOGARITHM = Rule("differentiating a power in its exponent", logarithm, Role.CLOSING)
-RULES = (LOGARITHM,)
+RULES = (Rule("differentiating a power in its exponent", logarithm, Role.CLOSING),)

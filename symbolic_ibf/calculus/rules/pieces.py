@@ -19,12 +19,16 @@ def at_cases(task: Task) -> Iterator[Move]:
 
 
 def at_signs(task: Task) -> Iterator[Move]:
-    """At the zeros of absolute values, and of bases that have a pole or a branch point there."""
+    """At the zeros of absolute values, and of bases that have a pole there."""
     yield from _at_kinks(task, (sp.Abs, sp.sign))
     x = task.variables[0]
     for base, exponent in task.shape.powers.items():
-        polynomial = exponent.is_Integer and exponent.p > 0
-        if not polynomial and task.inside.facts.signs(base) & NONZERO == NONZERO and base.is_polynomial(x):
+        if (
+            exponent.is_Integer
+            and exponent.p < 0
+            and task.inside.facts.signs(base) & NONZERO == NONZERO
+            and base.is_polynomial(x)
+        ):
             yield from _cut(task, task.integrand, isolate(relation(base, ">", S.Zero), x, task.inside.facts))
             return
 
@@ -76,6 +80,7 @@ def _cut(task: Task, integrand: Expr, condition: Basic) -> Iterator[Move]:
             verdict = task.facts.holds(inside)
             if verdict is None and (task.is_sum or not task.facts.is_nonnegative(larger - smaller)):
                 yield cases(task.of(integrand), inside)
+                return
             if verdict is False:
                 return
     if low is S.NegativeInfinity and high is S.Infinity and not task.is_sum:

@@ -20,7 +20,7 @@ from symbolic_ibf.calculus.algebra.trees import (
     total,
 )
 from symbolic_ibf.calculus.hypergeometric import gamma
-from symbolic_ibf.calculus.rules.logarithms import logarithm
+from symbolic_ibf.calculus.rules.logarithms import as_derivative
 from symbolic_ibf.calculus.rules.rational import SEPARATION
 from symbolic_ibf.calculus.rules.structure import coupling
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, exponential
@@ -128,9 +128,13 @@ def power_as_laplace_transform(task: Task) -> Iterator[Move]:
 
 
 def logarithm_of_sum(task: Task) -> Iterator[Move]:
-    sums = [part.args[0] for part in coupling(task) if isinstance(part, sp.log) and part.args[0].is_Add]
-    if any(_as_exponent(base, task) is not None for base in sums):
-        yield from logarithm(task)
+    """A logarithm of such a sum, from its power."""
+    for part in coupling(task):
+        summed = isinstance(part, sp.log) and part.args[0].is_Add and task.shape.powers.get(part) == 1
+        if summed and (divisor := _as_exponent(part.args[0], task)) is not None:
+            weight = task.shape.without(part)
+            rest = [] if divisor is S.One else [task.of(times(weight, call(sp.log, divisor)))]
+            yield as_derivative(task, weight, over(part.args[0], divisor), 1, *rest)
 
 
 def along_the_mean(task: Task) -> Iterator[Move]:

@@ -14,6 +14,7 @@ from symbolic_ibf.calculus.algebra.trees import (
     parts_of,
     plus,
     power,
+    substituted,
     symbols_of,
     times,
 )
@@ -191,8 +192,8 @@ def helmert(task: Task) -> Iterator[Move]:
 
 
 def fold(task: Task) -> Iterator[Move]:
-    """A variable on the whole line whose absolute value is coupled to others, if the integrand is even in it."""
-    sizes = [a.args[0] for part in coupling(task) for a in parts_of(part, sp.Abs)]
+    """A variable on the whole line that stands in an absolute value, if the integrand is even in it."""
+    sizes = [a.args[0] for a in parts_of(task.integrand, sp.Abs)] if coupling(task) else []
     for limit in task.limits:
         x = limit.variable
         if x in sizes and limit[1:] == _LINE and _is_box(task) and _is_even(task, x, S.Zero):
@@ -256,57 +257,44 @@ def to_a_linear_form(task: Task) -> Iterator[Move]:
 
 
 def to_pivots(task: Task) -> Iterator[Move]:
-    """A location and a scale, as the two standardised observations (a - μ)/σ and (b - μ)/σ.
+    """A location μ and a scale σ, as two standardised observations u = (a - μ)/σ and v = (b - μ)/σ.
 
-    The Jacobian is σ³/|b - a|, and the range is half of the plane; if the integrand is symmetric, either half.
+    The Jacobian is σ³/|b - a|. The range is half of the plane, and either half if the integrand is symmetric.
     """
     for location, scale in permutations(task.limits, 2) if len(task.limits) == 2 else ():
-        if (location[1:], scale[1:]) != (_LINE, _HALF_LINE):
+        mu = location.variable
+        if (location[1:], scale[1:]) != (_LINE, _HALF_LINE) or mu**2 in task.shape.exponent:
             continue
-        points = _observations(task, location.variable)
-        for exponent in (S.One, sp.Integer(2), S.NegativeOne, sp.Integer(-2)) if len(points) == 2 else ():
-            (u, v), (a, b) = _fresh(task, "u", "v"), points
+        for a, b in combinations(sorted(task.parameters, key=lambda s: s.name), 2):
             gap = sp.Dummy("gap", real=True)
-            sd = over(gap, minus(v, u))
-            old = {location.variable: minus(a, times(sd, u)), scale.variable: power(sd, exponent)}
-            jacobian = over(times(abs(exponent), power(sd, exponent + 2)), gap)
-            atom = next((f for f in sp.Add.make_args(b) if not depends(a, symbols_of(f))), None)
-            if atom is None or atom.as_coeff_Mul()[1].is_Mul:
-                break
-            number, atom = atom.as_coeff_Mul()
-            ordered = Task(
-                S.One,
-                [Limit(v, u, S.Infinity), Limit(u, *_LINE)],
-                task.outside.under(task.facts.given(gap > 0)),
+            apart = task.given(gap > 0)
+            moved = apart.changed({mu: mu + a, b: a + gap}, S.One, *task.limits)
+            if a not in moved.parameters and not depends(task.outside(moved.shape.constant), [a]):
+                yield from _standardised_pair(task, moved, (mu, scale.variable), (a, b), gap)
+
+
+def _standardised_pair(
+    task: Task, moved: Task, variables: tuple[Symbol, Symbol], points: tuple[Symbol, Symbol], gap: Symbol
+) -> Iterator[Move]:
+    """`moved` is the task with its first observation at 0 and its second at `gap`."""
+    (mu, scale), (u, v) = variables, _fresh(task, "u", "v")
+    sd = over(gap, minus(v, u))
+    for exponent in map(sp.Integer, (1, 2, -1, -2)):  # the scale may be a variance, a rate or a precision
+        old = {mu: times(-u, sd), scale: power(sd, exponent)}
+        jacobian = over(times(abs(exponent), power(sd, exponent + 2)), gap)
+        half = moved.changed(old, jacobian, Limit(v, u, S.Infinity), Limit(u, *_LINE))
+        if coupling(half) or gap in half.parameters:
+            continue
+        integrand = substituted(half.shape.without(), {gap: call(sp.Abs, points[1] - points[0])})
+        plane = task.over(times(S.Half, integrand), Limit(u, *_LINE), Limit(v, *_LINE))
+        if is_symmetric(plane, *plane.limits) and _is_exchangeable(task, *points):
+            yield becomes(
+                plane, *((z, (x - mu) / scale ** (1 / exponent)) for z, x in zip((u, v), points, strict=True))
             )
-            old[atom] = over(minus(plus(a, gap), b - number * atom), number)
-            half = ordered.of(task.changed(old, jacobian, *ordered.limits).written)
-            if coupling(half) or any(
-                depends(part, [gap]) for part in (*half.shape.powers, *half.shape.exponent.values())
-            ):
-                continue
-            plane = task.over(_at_gap(half, gap, minus(b, a)), Limit(u, *_LINE), Limit(v, *_LINE))
-            if is_symmetric(plane, *plane.limits):
-                yield becomes(
-                    plane,
-                    (u, (a - location.variable) / scale.variable ** (1 / exponent)),
-                    (v, (b - location.variable) / scale.variable ** (1 / exponent)),
-                )
 
 
-def _at_gap(half: Task, gap: Symbol, difference: Expr) -> Expr:
-    return times(S.Half, half.shape.without().xreplace({gap: call(sp.Abs, difference)}))
-
-
-def _observations(task: Task, location: Symbol) -> list[Expr]:
-    """The points a at which some sum in the integrand is a multiple of a - μ."""
-    points = []
-    for part in parts_of(task.integrand, (sp.Add, sp.exp)):
-        inner = part.args[0] if isinstance(part, sp.exp) else part
-        line = coefficients(inner, location, task.inside, most=1) if depends(inner, [location]) else None
-        if line and line[1] is not S.Zero:
-            points.append(task.inside(over(-line[0], line[1])))
-    return [point for point in dict.fromkeys(points) if not depends(point, task.variables)]
+def _is_exchangeable(task: Task, a: Symbol, b: Symbol) -> bool:
+    return task.of(substituted(task.integrand, {a: b, b: a})).shape.agrees(task.shape, task.inside)
 
 
 CHANGES = (

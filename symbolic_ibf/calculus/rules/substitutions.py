@@ -189,7 +189,7 @@ def to_an_exponential(task: Task) -> Iterator[Move]:
         for part in _inner_parts(task)
         if part not in sums
         for growth in parts_of(part, (sp.exp, sp.Pow))
-        if depends(growth.args[-1], [x])
+        if depends(growth.args[-1], [x]) and not parts_of(growth.args[-1], sp.exp)
     ]
     gaps = [task.outside(minus(c, terms[0][1])) for terms in sums.values() for _, c in terms[1:]]
     if not (gaps or nested) or None in nested or x**2 in shape.exponent:
