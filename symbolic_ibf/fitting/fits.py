@@ -75,8 +75,8 @@ def fit(model: Hypothesis, table: Table) -> Fit:
 
 def _check_rows(likelihood: Likelihood) -> None:
     model, table = likelihood.model, likelihood.table
-    for predictor, design in zip(likelihood.reduced.predictors, likelihood.designs, strict=True):
-        for weight, values in zip(predictor.weights.values(), design, strict=True):
+    for predictor, columns in zip(likelihood.reduced.predictors, likelihood.weights, strict=True):
+        for weight, values in zip(predictor.weights.values(), columns, strict=True):
             if used := [c.name for c in model.covariates if weight.has(c) and weight != c]:
                 table.require(np.isfinite(values), used[0], f"leaves a formula of {model.name} undefined")
     cause = f"has a density of zero, or none at all, under {model.name}"

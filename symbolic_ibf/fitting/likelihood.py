@@ -24,8 +24,7 @@ class Block:
 
     def __init__(self, likelihood: "Likelihood", theta: Vector, rows: slice) -> None:
         reduced = likelihood.reduced
-        self.designs = [design[:, rows] for design in likelihood.designs]
-        """For each predictor, its weights: one line a parameter, one column a row of data."""
+        self.designs = likelihood.designs_of(rows)
         self._symbols = (*reduced.symbols, *reduced.row_symbols)
         self._columns = [likelihood.table.columns[symbol.name][rows] for symbol in reduced.row_symbols]
         self.predictors = [
@@ -48,12 +47,21 @@ class Likelihood:
         self.size = len(model.parameters)
         predictors = self.reduced.predictors
         self.indices = [np.array([model.parameters.index(p) for p in each.weights]) for each in predictors]
-        self.designs: list[Matrix] = [
-            np.stack([in_rows(weight, table) for weight in each.weights.values()]) for each in predictors
-        ]
+        self.weights = [[in_rows(weight, table) for weight in each.weights.values()] for each in predictors]
         self._base, self._kernel = self.reduced.law.log_density.as_independent(
             *self.reduced.symbols, as_Add=True
         )
+
+    @cached_property
+    def designs(self) -> list[Matrix]:
+        """For each predictor, its weights: one line a parameter, one column a row of data."""
+        return [np.array(columns) for columns in self.weights]
+
+    def designs_of(self, rows: slice) -> list[Matrix]:
+        """A long table is never copied whole: fresh memory costs more than copying each block many times."""
+        if self.table.n <= _BLOCK_ROWS:
+            return self.designs
+        return [np.array([column[rows] for column in columns]) for columns in self.weights]
 
     def blocks(self, theta: Vector) -> Iterator[Block]:
         return (Block(self, theta, slice(i, i + _BLOCK_ROWS)) for i in range(0, self.table.n, _BLOCK_ROWS))

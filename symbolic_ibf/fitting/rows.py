@@ -15,8 +15,11 @@ def in_rows(expr: Expr, table: Table) -> Vector:
     if expr.is_Symbol:
         return table.columns[expr.name]
     symbols = sorted_symbols(expr)
-    values = vectorise(expr, symbols, careful=False)(*(table.columns[s.name] for s in symbols))
-    return np.broadcast_to(np.asarray(values, dtype=float), table.n)
+    function, columns = vectorise(expr, symbols, careful=False), [table.columns[s.name] for s in symbols]
+    if len(symbols) == 1 and symbols[0].is_integer and 0 <= columns[0].min() <= columns[0].max() < table.n:
+        # Counts repeat, so each is worked out once.
+        return np.asarray(function(np.arange(columns[0].max() + 1))[columns[0].astype(int)])
+    return np.broadcast_to(np.asarray(function(*columns), dtype=float), table.n)
 
 
 def holds_in_rows(condition: Basic, table: Table) -> NDArray[np.bool_]:
