@@ -19,6 +19,7 @@ from symbolic_ibf.numeric.landmarks import depth
 from symbolic_ibf.numeric.precise.values import Mpf
 
 _GUARD_DIGITS = 2
+_SCREENING_DIGITS = 12
 _DIGITS_BEYOND_A_DECIMAL = 5
 _VISIBLE_DIGITS = 5
 _POINTS_FOR_THE_DIFFERENCE = 3
@@ -53,19 +54,21 @@ class Comparison:
 
     @cached_property
     def digits(self) -> int:
-        """The most that can be had, but more than any decimal in the claim has: a rounded value is not exact."""
+        """As many as can be had, unless a few show a difference already."""
+        *ambitious, modest = (max(digits, self._least_digits) for digits in affordable_digits(*self.formulas))
+        core = self.trials.core
+        if ambitious and any(self._outcome(point, _SCREENING_DIGITS) is Outcome.DIFFER for point in core):
+            return _SCREENING_DIGITS
+        reached = (d for d in ambitious if all(self._outcome(p, d) is not Outcome.UNKNOWN for p in core))
+        return next(reached, modest)
+
+    @property
+    def _least_digits(self) -> int:
+        """More than any number in the claim has, so that a rounded value is not taken for the exact one."""
         numbers = sp.Tuple(*self.formulas).atoms(sp.Rational)
-        longest = max(
-            (len(str(abs(n.p))) + len(str(n.q)) * (10**MOST_DIGITS % n.q > 0) for n in numbers), default=0
-        )
-        least = min(longest + _DIGITS_BEYOND_A_DECIMAL, MOST_DIGITS // 2)
-        *ambitious, modest = (max(digits, least) for digits in affordable_digits(*self.formulas))
-
-        def is_reached(digits: int) -> bool:
-            sides, points = (self.left, self.right), self.trials.core
-            return all(side.at(p, digits + _GUARD_DIGITS) is not None for p in points for side in sides)
-
-        return next(filter(is_reached, ambitious), modest)
+        is_decimal = {number: 10**MOST_DIGITS % number.q == 0 for number in numbers}
+        lengths = [len(str(abs(n.p))) + (0 if is_decimal[n] else len(str(n.q))) for n in numbers]
+        return min(max(lengths, default=0) + _DIGITS_BEYOND_A_DECIMAL, MOST_DIGITS // 2)
 
     @cached_property
     def is_proved(self) -> bool:
@@ -76,21 +79,24 @@ class Comparison:
             return False
         return all(is_zero(left - right, self.region.facts.given(*cell)) for cell in self.region.cells)
 
-    def values(self, point: Point) -> tuple[Mpf | None, Mpf | None]:
-        digits = self.digits + _GUARD_DIGITS
+    def values(self, point: Point, digits: int = 0) -> tuple[Mpf | None, Mpf | None]:
+        digits = (digits or self.digits) + _GUARD_DIGITS
         return self.left.at(point, digits), self.right.at(point, digits)
 
     def outcome(self, point: Point) -> Outcome:
-        a, b = self.values(point)
+        return self._outcome(point, self.digits)
+
+    def _outcome(self, point: Point, digits: int) -> Outcome:
+        a, b = self.values(point, digits)
         if a is None or b is None:
             return Outcome.UNKNOWN
         if mpmath.isnan(a) and mpmath.isnan(b):
             return Outcome.NO_VALUE
-        if agree(a, b, self.digits):
+        if agree(a, b, digits):
             return Outcome.AGREE
         # An integral that cancels comes out as 0 with an absolute error, so a tiny value may be the same.
         is_lost = any(v == 0 and depth(f) for v, f in zip((a, b), self.formulas, strict=True))
-        return Outcome.UNKNOWN if is_lost and abs(a - b) < mpmath.mpf(10) ** -self.digits else Outcome.DIFFER
+        return Outcome.UNKNOWN if is_lost and abs(a - b) < mpmath.mpf(10) ** -digits else Outcome.DIFFER
 
     def finding(self) -> Finding:
         if self.left.worked == self.right.worked:
@@ -142,6 +148,7 @@ class Comparison:
         for side, found in ((self.left, a), (self.right, b)):
             if not stands(side, point, found):
                 return undecided(f"a closed form and numerical work disagree{described(point)}")
+        point = {s: v for s, v in point.items() if sp.Tuple(self.left.stated, self.right.stated).has(s)}
         is_near = mpmath.isfinite(a - b) and agree(a, b, _VISIBLE_DIGITS)  # type: ignore[operator]
         return refuted(Counterexample(point, a, b, b - a if is_near else None))  # type: ignore[operator]
 

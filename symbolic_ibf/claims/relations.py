@@ -44,6 +44,8 @@ def judge_divergence(formula: Expr, diverges: bool, region: Region) -> Finding:
     for point in core:
         if side.at(point, 8) is None:
             return undecided(f"it could not be computed{described(point)}")
+    if side.worked.is_number:
+        return Finding(Verdict.TRUE, Basis.ALGEBRA, truth=side.worked)
     judged = sum(side.at(point, 8) is not None for point in points)
     return Finding(Verdict.TRUE, Basis.SEARCH, judged, truth=side.worked)
 

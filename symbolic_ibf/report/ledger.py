@@ -34,7 +34,7 @@ def ledger_values(ledger: Ledger) -> dict[str, Any]:
         "parts": [(file, [item for item in numbered if item[1].file is file]) for file in ledger.files],
         "value": value,
         "place": place,
-        "power_of_ten": lambda size: Tex(f"10^{{{round(math.log10(size))}}}"),
+        "power_of_ten": _power_of_ten,
         "plots": plots,
         "trial_u": trial_u(symbol("t")),
         "mentioned": _mentioned,
@@ -54,6 +54,10 @@ def value(found: Mpf | Expr, digits: int = 6) -> Tex:
 def place(point: Point) -> list[Tex]:
     """Each value exactly: as a decimal if it is a short one."""
     return [Tex(s, " = ", value(sp.Float(v)) if _is_short_decimal(v) else v) for s, v in point.items()]
+
+
+def _power_of_ten(size: int) -> Tex:
+    return Tex(f"10^{{{round(math.log10(size))}}}" if size > 100 else str(size))
 
 
 def _is_short_decimal(exact: Expr) -> bool:

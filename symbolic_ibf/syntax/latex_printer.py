@@ -97,6 +97,8 @@ class _LatexPrinter(Printer):
 
     def _stands_beside(self, factor: Expr, parts: Quotient) -> bool:
         """Tall factors go beside a fraction and not on top of it, and so do long ones over a mere number."""
+        if any(part.has(*BIG_OPERATORS) for part in parts.below):
+            return False
         if factor.has(sp.Piecewise, *BIG_OPERATORS):
             return True
         over_a_number = all(part.is_number for part in parts.below)
