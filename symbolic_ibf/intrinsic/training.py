@@ -1,23 +1,22 @@
 """The minimal training size: the least at which both marginals are finite."""
 
-from collections.abc import Callable
-from itertools import product
+from collections.abc import Callable, Iterator
 
 import mpmath
 import sympy as sp
-from sympy import Basic, Expr, S
+from sympy import Basic, S
 
 from symbolic_ibf.core.errors import InputError
-from symbolic_ibf.core.region import Region
-from symbolic_ibf.core.steps import Form, form_of
+from symbolic_ibf.core.steps import Form
 from symbolic_ibf.core.symbols import sorted_symbols
+from symbolic_ibf.intrinsic.checked import Total
 from symbolic_ibf.intrinsic.marginals import Marginal
 from symbolic_ibf.intrinsic.results import Shortfall, Training
 from symbolic_ibf.models import Hypothesis, Problem
 from symbolic_ibf.models.equations import is_finite
 from symbolic_ibf.models.pieces import branches
-from symbolic_ibf.models.probing import Point, has_room, value_at
-from symbolic_ibf.numeric import sample_points
+from symbolic_ibf.models.probing import has_room, value_at
+from symbolic_ibf.numeric import Quantity, sample_points
 from symbolic_ibf.syntax import to_text
 
 LARGEST_K = 8
@@ -53,34 +52,35 @@ def find_training(problem: Problem, marginals: Marginals, *, check: bool) -> Tra
 
 
 def _shortfall(marginal: Marginal, *, check: bool) -> Shortfall | None:
-    found = marginal.where_positive(check=check)
-    pieces = branches(found.expr, found.region.facts)
-    where = sp.Or(*(condition for condition, value in pieces if not is_finite(value)))
-    if not has_room(where, found.region):
-        where = _found_infinite(marginal, found.expr, found.region)
-    if where is S.false:
-        return None
-    return Shortfall(marginal.model.name, marginal.size, marginal.total.definition, where, found.steps)
+    for where, found in _attempts(marginal, check):
+        if (infinite := _infinite(found)) is not S.false:
+            definition = marginal.total.definition
+            return Shortfall(marginal.model.name, marginal.size, definition, where & infinite, found.steps)
+    return None
 
 
-def _found_infinite(marginal: Marginal, value: Expr, region: Region) -> Basic:
-    """Where evaluation shows an integral that the engine left standing to diverge."""
-    if form_of(value) is not Form.NUMERIC:
-        return S.false
-    for point in _trial_samples(marginal, value, region):
-        if value_at(value, point, 4) == mpmath.inf:
-            return sp.And(*(sp.Eq(x, point[x]) for x in marginal.sample if x.is_integer))
-    return S.false
+def _attempts(marginal: Marginal, check: bool) -> Iterator[tuple[Basic, Quantity]]:
+    """Counts diverge first when all of them lie at one end of the support, which is quick to try."""
+    model, whole = marginal.model, marginal.total
+    for end in model.ends if model.discrete and marginal.sample else ():
+        if not end.is_infinite:
+            corner = dict.fromkeys(marginal.sample, end)
+            at_corner = Total(whole.integrand.xreplace(corner), whole.boxes, marginal.problem.ranges)
+            found = at_corner.quantity(model.name, (), check=False)
+            if check and _infinite(found) is not S.false:
+                found = at_corner.quantity(model.name, (), check=True)
+            yield sp.And(*(sp.Eq(x, end) for x in corner)), found
+    yield S.true, marginal.where_positive(check=check)
 
 
-def _trial_samples(marginal: Marginal, value: Expr, region: Region) -> list[Point]:
-    """Counts diverge first when all of them lie at one end of the support."""
-    points = sample_points(region, [*marginal.sample, *sorted_symbols(value)], 2)
-    ends = [end for end in marginal.model.ends if not end.is_infinite] if marginal.model.discrete else []
-    return points + [
-        point | dict.fromkeys(marginal.sample, end.xreplace(point))
-        for point, end in product(points[:1], ends)
-    ]
+def _infinite(marginal: Quantity) -> Basic:
+    """Where it is infinite, if that is on more than a null set. An integral left standing is evaluated."""
+    value, region = marginal.expr, marginal.region
+    where = sp.Or(*(condition for condition, piece in branches(value, region.facts) if not is_finite(piece)))
+    if has_room(where, region):
+        return where
+    points = sample_points(region, sorted_symbols(value), 2) if marginal.form is Form.NUMERIC else []
+    return S.true if any(value_at(value, point, 4) == mpmath.inf for point in points) else S.false
 
 
 def _no_size(failure: Shortfall) -> str:
