@@ -1,5 +1,6 @@
 """The function of arrays that `vectorise` gives."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,7 +17,7 @@ from symbolic_ibf.numeric.fast.logs import Array
 from symbolic_ibf.numeric.fast.program import EXAGGERATION
 from symbolic_ibf.numeric.landmarks import depth
 
-_POINTS_AT_ONCE = 1 << 14
+_POINTS_AT_ONCE = 1 << 16
 _ROUNDING = 1e-12 * EXAGGERATION
 _TOLERANCES = (1e-10, 1e-10, 1e-7, 1e-5)
 """By the depth of the integrals."""
@@ -33,6 +34,8 @@ class Function:
         self._expr, self._symbols, self._region = sp.sympify(expr, strict=True), tuple(symbols), region
         self._log, self._careful, self._depth = log, careful, depth(self._expr)
         self._inside = Formulas([condition_on(region.closure(), symbols)], symbols)
+        self._is_bare = not (careful or self._depth) and region.condition is sp.true
+        """Whether nothing needs a second look, so that one block's values can be returned as they are."""
         if self._depth:
             self._formula = Formula(self._expr, symbols)
         else:
@@ -45,6 +48,10 @@ class Function:
         arrays = [np.asarray(v, dtype=float) for v in (*values, *(named[n] for n in names[len(values) :]))]
         shape = np.broadcast_shapes(*(array.shape for array in arrays))
         with np.errstate(all="ignore"):
+            if self._is_bare and 1 < math.prod(shape) <= _POINTS_AT_ONCE:
+                (value,) = self._closed.at(arrays)
+                is_own = value.shape == shape and not any(value is array for array in arrays)
+                return value if is_own else np.full(shape, value)
             return self._in_blocks(arrays, shape)[()]
 
     def _in_blocks(self, arrays: list[Array], shape: tuple[int, ...]) -> Array:

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-Precision = type[np.floating[Any]]
-"""np.float64, or np.longdouble, which has three more digits on most machines."""
+Precision = Any
+"""The type np.float64, or np.longdouble, which has three more digits on most machines."""
 
 
 def epsilon(array: Array) -> float:

@@ -20,7 +20,7 @@ _KEPT = np.array([math.erfc((i - _STEP_MIDDLE) / _STEP_WIDTH / math.sqrt(2)) / 2
 def add_up(term: Integrand, edges: Array, tolerance: float, stake: Stake, *, steady: bool = True) -> Logs:
     """A sum for each row of `edges`, which holds its two limits and then any landmarks."""
     row, first, last = _ranges(edges)
-    tally = Tally(undefined=np.isnan(edges[:, :2]).any(axis=1))
+    tally = Tally(undefined=np.isnan(edges[:, 0]) | np.isnan(edges[:, 1]))
     span = _SPAN if steady else _OSCILLATING_SPAN
     lengths = last - first + 1
     long = lengths > 2 * span
