@@ -6,6 +6,7 @@ from math import comb
 import sympy as sp
 from sympy import Expr, S
 
+from symbolic_ibf.calculus.algebra.functions import gamma, series_term
 from symbolic_ibf.calculus.algebra.normal import Normaliser
 from symbolic_ibf.calculus.algebra.trees import (
     at_zero,
@@ -24,12 +25,7 @@ from symbolic_ibf.core.functions import Dawson, Phi, TricomiU
 from symbolic_ibf.core.signs import ANY, NONZERO, POSITIVE
 
 _MOST_STEPS = 8
-_MOST_TERMS = 40
 _HALF, _THREE_HALVES = S.Half, sp.Rational(3, 2)
-
-
-def gamma(z: Expr) -> Expr:
-    return call(sp.gamma, z)
 
 
 def beta(a: Expr, b: Expr) -> Expr:
@@ -45,12 +41,8 @@ def beta(a: Expr, b: Expr) -> Expr:
     return over(times(gamma(a), gamma(b)), gamma(a + b))
 
 
-def rising(a: Expr, n: int) -> Expr:
-    return times(*(a + i for i in range(n)))
-
-
-def _is_count(n: Expr, most: int = _MOST_TERMS) -> bool:
-    return bool(n.is_Integer and 0 <= n.p <= most)
+def _is_count(n: Expr) -> bool:
+    return bool(n.is_Integer and 0 <= n.p <= _MOST_STEPS)
 
 
 def hypergeometric(upper: Sequence[Expr], lower: Sequence[Expr], z: Expr, normal: Normaliser) -> Expr:
@@ -65,19 +57,14 @@ def hypergeometric(upper: Sequence[Expr], lower: Sequence[Expr], z: Expr, normal
     if not bottoms and len(tops) < 2:
         return power(minus(S.One, z), -tops[0]) if tops else call(sp.exp, z)
     for a in tops:
-        if _is_count(-a):
-            return plus(*(_term(tops, bottoms, z, n) for n in range(1 - a.p)))
+        if a.is_Integer and a.p <= 0:
+            return sp.hyper(tops, bottoms, z)  # a polynomial, which the normal form writes out
         for b in bottoms:
-            if _is_count(a - b, _MOST_STEPS):
+            if _is_count(a - b):
                 return _without_pair(tops, bottoms, z, a, b, normal)
     named = _NAMED.get((len(tops), len(bottoms)))
     found = named(*sp.ordered(tops), *sp.ordered(bottoms), z, normal) if named else None
     return sp.hyper(tops, bottoms, z) if found is None else found
-
-
-def _term(tops: list[Expr], bottoms: list[Expr], z: Expr, n: int) -> Expr:
-    above = times(*(rising(a, n) for a in tops), power(z, sp.Integer(n)))
-    return over(above, sp.factorial(n), *(rising(b, n) for b in bottoms))
 
 
 def _without_pair(
@@ -90,7 +77,7 @@ def _without_pair(
     terms = []
     for n in range(m + 1):
         shifted = hypergeometric([c + n for c in others], [c + n for c in rest], z, normal)
-        terms.append(times(comb(m, n) * sp.factorial(n), _term(others, [b, *rest], z, n), shifted))
+        terms.append(times(comb(m, n) * sp.factorial(n), series_term(others, [b, *rest], z, n), shifted))
     return plus(*terms)
 
 
@@ -288,7 +275,7 @@ _NAMED: dict[tuple[int, int], Callable[..., Expr | None]] = {
 
 def tricomi(a: Expr, b: Expr, z: Expr) -> Expr:
     """U(a, b, z) for a > 0."""
-    if _is_count(a - 1, _MOST_STEPS):
+    if _is_count(a - 1):
         orders = [(i, b - a + i) for i in range(a.p)]
         terms = [
             times(

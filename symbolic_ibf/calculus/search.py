@@ -56,17 +56,19 @@ class _Allowance:
         return left if left.detours >= 0 and left.speculations >= 0 else None
 
 
-def integrate(integrand: Expr, limits: Iterable[Sequence[Expr]], facts: Facts) -> Outcome:
+def integrate(
+    integrand: Expr, limits: Iterable[Sequence[Expr]], facts: Facts, further: Sequence[Rule] = ()
+) -> Outcome:
     """The integral over the limits, innermost first. Over integer variables it is a sum.
 
     The value is a closed form, a reduced integral, an infinity, nan where infinities of both signs meet,
-    or cases of these.
+    or cases of these. `further` rules are tried after the usual ones on integrals in one variable.
     """
     ranges = [Limit(*(sp.sympify(part, strict=True) for part in limit)) for limit in limits]
     if not ranges:
         return Outcome(tidy(integrand, facts))
     facts = facts.without(*(limit.variable for limit in ranges))
-    solution = _Search().solve(
+    solution = _Search(further).solve(
         Task(sp.sympify(integrand, strict=True), ranges, Normaliser(facts)), _Allowance()
     )
     return Outcome(tidy(solution.value, facts), solution.steps)
@@ -76,7 +78,8 @@ summation = integrate
 
 
 class _Search:
-    def __init__(self) -> None:
+    def __init__(self, further: Sequence[Rule]) -> None:
+        self._further = further
         self._work = 0
         self._closed: dict[Hashable, _Solution] = {}
         self._open: dict[Hashable, int] = {}
@@ -104,7 +107,7 @@ class _Search:
 
     def _best(self, task: Task, best: _Solution, allowance: _Allowance) -> _Solution:
         too_large = best.burden > _LARGEST_TO_EXPLORE
-        for rule in rules_for(task):
+        for rule in (*rules_for(task), *(self._further if len(task.limits) == 1 and not task.is_sum else ())):
             left = allowance.after(rule.role)
             spent = self._work > _MOST_WORK * (1 if rule.role is Role.REDUCING else 0.5) or too_large
             if left is None or (rule.role is not Role.FINAL and spent):

@@ -19,7 +19,7 @@ from symbolic_ibf.calculus.algebra.trees import (
     substituted,
     times,
 )
-from symbolic_ibf.calculus.shape import Shape, collected
+from symbolic_ibf.calculus.shape import Shape, coefficients, collected
 from symbolic_ibf.calculus.task import Task
 from symbolic_ibf.core.functions import Dawson, Phi
 from symbolic_ibf.core.inequalities import positivity
@@ -217,6 +217,10 @@ class _Tail:
         z = function.args[-1]
         inner = self.leading(z)
         trend = self._trend(inner)
+        line = coefficients(z, self._t, self._normal, most=1) if isinstance(function, sp.gamma) else None
+        if line and self._sign(line[1]) > 0:
+            growing = line[1] * self._t  # Stirling's formula
+            return self.leading(times(sp.sqrt(2 * sp.pi), power(growing, z - S.Half), call(sp.exp, -growing)))
         if trend > 0:
             return self.leading(_far_out(function, self._sign_of_constant(inner)))
         if trend < 0 and (small := _near_zero(function)) is not None:

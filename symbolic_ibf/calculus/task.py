@@ -81,6 +81,10 @@ class Task:
         return self.limits[0].low is S.Zero and self.limits[0].high is S.Infinity
 
     @property
+    def is_box(self) -> bool:
+        return not any(depends(end, self.variables) for limit in self.limits for end in limit[1:])
+
+    @property
     def is_unbounded(self) -> bool:
         return self.limits[0].low is S.NegativeInfinity or self.limits[0].high is S.Infinity
 

@@ -44,6 +44,7 @@ _POSITIVE_ON_POSITIVES = (sp.gamma, sp.beta, sp.lowergamma, sp.besseli, OwenT)
 _POSITIVE_IN_LAST = (sp.uppergamma, sp.besselk, sp.expint)
 _INCREASING = (sp.exp, sp.log, sp.atan, sp.erf, sp.sinh, sp.tanh, Phi)
 _RANGES = {Phi: (0, 1), sp.erf: (-1, 1), sp.erfc: (0, 2), sp.tanh: (-1, 1), sp.atan: (-sp.pi / 2, sp.pi / 2)}
+_MARGIN = sp.Rational(1, 1000)
 _MOST_SYMBOLS = 8
 _MOST_OPERATIONS = 150  # expanding anything larger costs more than its sign is worth
 
@@ -238,6 +239,10 @@ class Facts:
             signs &= method(expr)
             if signs != ANY:
                 break
+        if signs in (NONNEGATIVE, NONPOSITIVE) and expr.as_coeff_Add()[0]:
+            # Coordinates on a closed interval cannot show a strict sign, but can show one with room to spare.
+            margin = _MARGIN if signs == NONNEGATIVE else -_MARGIN
+            return signs & NONZERO if self._through_coordinates(expr - margin) | ZERO == signs else signs
         return signs
 
     def _from_stated_sum(self, expr: Expr) -> int:

@@ -15,22 +15,32 @@ if TYPE_CHECKING:
     from symbolic_ibf.calculus.algebra.normal import Normaliser
 
 _LONGEST_SHIFT = 12
+_MOST_TERMS = 40
 _ODD = (sp.atan, sp.asin, sp.sinh, sp.tanh, sp.sin, sp.sign, Dawson)
 
 
-def _gamma(z: Expr) -> Expr:
+def gamma(z: Expr) -> Expr:
     return call(sp.gamma, z)
+
+
+def rising(a: Expr, n: int) -> Expr:
+    return times(*(a + i for i in range(n)))
+
+
+def series_term(upper: list[Expr], lower: list[Expr], z: Expr, n: int) -> Expr:
+    above = times(*(rising(a, n) for a in upper), power(z, sp.Integer(n)))
+    return over(above, sp.factorial(n), *(rising(b, n) for b in lower))
 
 
 _DEFINITIONS: dict[type, Callable[..., Expr]] = {
     sp.erf: lambda z: 2 * Phi(sp.sqrt(2) * z) - 1,
     sp.erfc: lambda z: 2 * Phi(-sp.sqrt(2) * z),
     sp.erfi: lambda z: 2 * sp.exp(z**2) * Dawson(z) / sp.sqrt(sp.pi),
-    sp.factorial: lambda n: _gamma(n + 1),
-    sp.binomial: lambda n, k: over(_gamma(n + 1), _gamma(k + 1), _gamma(n - k + 1)),
-    sp.beta: lambda a, b=None: over(times(_gamma(a), _gamma(b or a)), _gamma(a + (b or a))),
-    sp.RisingFactorial: lambda a, n: over(_gamma(a + n), _gamma(a)),
-    sp.loggamma: lambda z: call(sp.log, _gamma(z)),
+    sp.factorial: lambda n: gamma(n + 1),
+    sp.binomial: lambda n, k: over(gamma(n + 1), gamma(k + 1), gamma(n - k + 1)),
+    sp.beta: lambda a, b=None: over(times(gamma(a), gamma(b or a)), gamma(a + (b or a))),
+    sp.RisingFactorial: lambda a, n: over(gamma(a + n), gamma(a)),
+    sp.loggamma: lambda z: call(sp.log, gamma(z)),
     sp.atanh: lambda z: times(S.Half, call(sp.log, over(1 + z, 1 - z))),
     sp.Heaviside: lambda z, _: (1 + call(sp.sign, z)) / 2,
 }
@@ -40,7 +50,10 @@ def rewritten(expr: Expr, normal: "Normaliser") -> Product:
     if isinstance(expr, sp.hyper):
         upper, lower = ([normal.argument(a) for a in row] for row in (expr.ap, expr.bq))
         z = normal.argument(expr.argument)
-        return Product() if z is S.Zero or S.Zero in upper else factor(sp.hyper(upper, lower, z))
+        counts = [1] if z is S.Zero else [1 - a.p for a in upper if a.is_Integer and -_MOST_TERMS < a.p <= 0]
+        if counts:
+            return normal.product(plus(*(series_term(upper, lower, z, n) for n in range(min(counts)))))
+        return factor(sp.hyper(upper, lower, z))
     arguments = [normal.argument(argument) for argument in expr.args]
     if S.NaN in arguments:
         return Product(S.NaN)
@@ -48,6 +61,14 @@ def rewritten(expr: Expr, normal: "Normaliser") -> Product:
         return normal.product(_DEFINITIONS[expr.func](*arguments))
     if isinstance(expr, (sp.Min, sp.Max)):
         return _extreme(expr.func, arguments, normal)
+    if (
+        isinstance(expr, sp.betainc)
+        and arguments[1].is_Integer
+        and 0 < arguments[1] < _MOST_TERMS
+        and arguments[2] == 0
+    ):
+        a, b, _, z = arguments
+        return normal.product(over(times(power(z, a), sp.hyper([1 - b, a], [a + 1], z)), a))
     if isinstance(expr, (sp.lowergamma, sp.uppergamma)):
         simpler = _incomplete_gamma(isinstance(expr, sp.uppergamma), *arguments)
         return normal.product(simpler) if simpler is not None else factor(call(expr.func, *arguments))
@@ -81,8 +102,10 @@ def rewritten(expr: Expr, normal: "Normaliser") -> Product:
 
 def _extreme(kind: type[Expr], arguments: list[Expr], normal: "Normaliser") -> Product:
     beats = NEGATIVE if kind is sp.Min else POSITIVE
+    values = [part for a in arguments for part in (a.args if a.func is kind else [a])]
+    direction = S.One if kind is sp.Max else S.NegativeOne
     kept: list[Expr] = []
-    for value in (part for a in arguments for part in (a.args if a.func is kind else [a])):
+    for value in (normal(times(direction, call(sp.Abs, v))) if -v in values else v for v in values):
         if all(normal.signs(minus(value, other)) & beats for other in kept):
             kept = [*(other for other in kept if normal.signs(minus(other, value)) & beats), value]
     return normal.product(kept[0]) if len(kept) == 1 else factor(call(kind, *kept))
@@ -103,7 +126,7 @@ def _shift(z: Expr, normal: "Normaliser") -> tuple[Expr, int]:
 def _shifted_gamma(z: Expr, normal: "Normaliser") -> Product:
     start, n = _shift(z, normal)
     steps = [power(start + i, S.One if n > 0 else S.NegativeOne) for i in range(min(n, 0), max(n, 0))]
-    return multiplied([factor(_gamma(start)), *map(normal.product, steps)])
+    return multiplied([factor(gamma(start)), *map(normal.product, steps)])
 
 
 def _shifted_polygamma(order: Expr, z: Expr, *, normal: "Normaliser") -> Product:
@@ -116,7 +139,7 @@ def _shifted_polygamma(order: Expr, z: Expr, *, normal: "Normaliser") -> Product
 def _incomplete_gamma(upper: bool, s: Expr, z: Expr) -> Expr | None:
     """The elementary forms at small whole and half orders, and the values at the ends."""
     if z is S.Zero or z is S.Infinity:
-        return _gamma(s) if upper == (z is S.Zero) else S.Zero
+        return gamma(s) if upper == (z is S.Zero) else S.Zero
     if not (s.is_Rational and s.q <= 2 and abs(s) <= _LONGEST_SHIFT):
         return None
     decay, direction = call(sp.exp, -z), sp.Integer(1 if upper else -1)

@@ -129,7 +129,7 @@ class Normaliser:
             return self._of_pieces(expr.args)
         if isinstance(expr, (sp.Integral, sp.Sum)):
             return self._of_total(expr)
-        if isinstance(expr, Root) or not isinstance(expr, (sp.Function, sp.Min, sp.Max)):
+        if isinstance(expr, (Root, sp.re)) or not isinstance(expr, (sp.Function, sp.Min, sp.Max)):
             return factor(expr)
         return rewritten(expr, self)
 

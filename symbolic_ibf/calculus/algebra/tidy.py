@@ -110,7 +110,9 @@ class _Writer:
             return sp.hyper(base.ap, base.bq, self.write(base.argument))
         if isinstance(base, sp.gamma) and base.args[0].is_integer and base.args[0].as_coeff_Add()[0] > 0:
             return call(sp.factorial, base.args[0] - 1)
-        if isinstance(base, (sp.Piecewise, Root)) or not isinstance(base, (sp.Function, sp.Min, sp.Max)):
+        if isinstance(base, (sp.Piecewise, Root, sp.re)) or not isinstance(
+            base, (sp.Function, sp.Min, sp.Max)
+        ):
             return base
         return call(base.func, *map(self.write, base.args))
 
@@ -155,8 +157,8 @@ class _Writer:
         return _shortest(*spellings)
 
     def _with_identities(self, written: Expr) -> Expr:
-        """Use Φ(z) = 1 - Φ(-z) and ψ(z) = ψ(z + 1) - 1/z where a term then cancels."""
-        for function in dict.fromkeys(parts_of(written, (Phi, sp.polygamma))):
+        """Use Φ(z) = 1 - Φ(-z), ψ(z) = ψ(z + 1) - 1/z and max = min + |a - b| where a term then cancels."""
+        for function in dict.fromkeys(parts_of(written, (Phi, sp.polygamma, sp.Max))):
             other = _other_spelling(function, self)
             terms = sp.Add.make_args(written)
             if other is None or len(terms) < 2:
@@ -187,6 +189,9 @@ def _other_spelling(function: Expr, writer: _Writer) -> list[Expr] | None:
     z = function.args[-1]
     if isinstance(function, Phi):
         return [S.One, -call(Phi, writer.write(minus(S.Zero, z)))]
+    if isinstance(function, sp.Max):
+        distance = writer.write(call(sp.Abs, minus(*function.args[:2])))
+        return [call(sp.Min, *function.args), distance] if len(function.args) == 2 else None
     if function.args[0] == 0:
         return [call(sp.polygamma, S.Zero, writer.write(plus(z, S.One))), -writer.write(power(z, -S.One))]
     return None

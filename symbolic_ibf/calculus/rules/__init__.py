@@ -4,6 +4,7 @@ import sympy as sp
 
 from symbolic_ibf.calculus.algebra.trees import BINDERS, depends, parts_of
 from symbolic_ibf.calculus.rules import (
+    fourier,
     gaussian,
     kernels,
     logarithms,
@@ -29,6 +30,7 @@ _INTEGRAL = (
     *gaussian.RULES,
     *transforms.RULES,
     *rational.RULES,
+    *fourier.RULES,
     *structure.LINEARITY,
     *logarithms.RULES,
     *pieces.OPTIONAL,
@@ -46,6 +48,7 @@ _OPAQUE_INTEGRAL = (
 )
 _MULTIPLE_INTEGRAL = (
     *structure.RANGES,
+    *pieces.SEVERAL_VARIABLES,
     *several.CHANGES,
     *structure.LINEARITY_OF_COUPLED,
     *several.SUMS,

@@ -7,10 +7,12 @@ from math import comb
 import sympy as sp
 from sympy import Expr, S
 
+from symbolic_ibf.calculus.algebra.functions import gamma
 from symbolic_ibf.calculus.algebra.trees import call, minus, over, plus, power, times
-from symbolic_ibf.calculus.hypergeometric import gamma, hypergeometric
+from symbolic_ibf.calculus.hypergeometric import hypergeometric
+from symbolic_ibf.calculus.rules.rational import completed
 from symbolic_ibf.calculus.shape import coefficients
-from symbolic_ibf.calculus.task import Move, Rule, Task, exponential, result
+from symbolic_ibf.calculus.task import Move, Role, Rule, Task, exponential, result
 from symbolic_ibf.core.functions import Dawson, OwenT, Phi
 
 _TWO = sp.Integer(2)
@@ -185,7 +187,42 @@ def _bivariate(h: Expr, k: Expr, rho: Expr) -> Expr:
     return minus(times(S.Half, plus(call(Phi, h), call(Phi, k))), plus(*corners, opposite))
 
 
+def _mean_log_quadratic(task: Task) -> tuple[Expr, Expr, Expr] | None:
+    """(a, b, w) for which a normal mean of log((X - m)² + h²) is a + b·Re g(w), with w = (h + i(μ - m))/(σ√2)."""
+    law, powers = normal_part(task), task.shape.powers
+    if law is None or not task.is_whole_line or list(powers.values()) != [1]:
+        return None
+    (function,) = powers
+    lead, centre, gap = (
+        isinstance(function, sp.log) and completed(function.args[0], task) or (S.One, S.Zero, None)
+    )
+    if gap is None or not all(map(task.facts.is_positive, (gap, lead, law.precision))):
+        return None
+    height, offset = (
+        task.outside(over(part, law.sd, sp.sqrt(2))) for part in (power(gap, S.Half), minus(law.mean, centre))
+    )
+    level = plus(call(sp.log, over(lead, _TWO, law.precision)), -S.EulerGamma)
+    return times(law.mass, level), law.mass, height + sp.I * offset
+
+
+def _log_moment(w: Expr) -> Expr:
+    """g(w) = 2√π ∫ exp(t²) erfc(t) dt from 0 to w."""
+    return sp.pi * sp.erfi(w, evaluate=False) - 2 * w**2 * sp.hyper([1, 1], [sp.Rational(3, 2), 2], w**2)
+
+
+def log_of_centred_quadratic(task: Task) -> Iterator[Move]:
+    if (found := _mean_log_quadratic(task)) and not found[2].has(sp.I):
+        yield result(plus(found[0], times(found[1], _log_moment(found[2]))))
+
+
+def log_of_quadratic(task: Task) -> Iterator[Move]:
+    if found := _mean_log_quadratic(task):
+        yield result(plus(found[0], times(found[1], call(sp.re, _log_moment(found[2])))))
+
+
+COMPLEX_RULES = (Rule("the Hilbert transform of the normal density", log_of_quadratic, Role.CLOSING),)
 RULES = (
+    Rule("the Hilbert transform of the normal density", log_of_centred_quadratic),
     Rule("the Gaussian integral", gaussian_kernel),
     Rule("the definition of Dawson's function", rising_gaussian),
     Rule("the Gaussian integral of a power", gaussian_power),

@@ -7,8 +7,9 @@ from sympy import Basic, Expr, S
 
 from symbolic_ibf.calculus.algebra.trees import depends, minus, parts_of, piecewise, plus, substituted, times
 from symbolic_ibf.calculus.algebra.zero import pieces_of
+from symbolic_ibf.calculus.rules.structure import has_inner_pole
 from symbolic_ibf.calculus.tails import divergence
-from symbolic_ibf.calculus.task import Move, Role, Rule, Task, cases, result
+from symbolic_ibf.calculus.task import Move, Role, Rule, Task, becomes, cases, result
 from symbolic_ibf.core.inequalities import isolate, relation
 from symbolic_ibf.core.signs import NONZERO
 from symbolic_ibf.core.symbols import Limit
@@ -16,6 +17,17 @@ from symbolic_ibf.core.symbols import Limit
 
 def at_cases(task: Task) -> Iterator[Move]:
     yield from _at_kinks(task, (sp.Piecewise, sp.Min, sp.Max))
+
+
+def at_own_cases(task: Task) -> Iterator[Move]:
+    """Among several variables, at a condition on one of them alone."""
+    conditions = [piece.cond for kink in parts_of(task.integrand, sp.Piecewise) for piece in kink.args]
+    for bound in sp.ordered(part for condition in conditions for part in parts_of(condition, sp.Rel)):
+        held = [limit for limit in task.limits if depends(bound, limit[:1])]
+        if len(held) == 1 and task.is_box and not parts_of(bound, (sp.Piecewise, sp.Min, sp.Max)):
+            solved = task.inside.condition(isolate(bound, held[0].variable, task.inside.facts))
+            first = task.over(task.integrand, *held, *(limit for limit in task.limits if limit not in held))
+            yield from _cut(first, substituted(task.integrand, {bound: solved}), solved)
 
 
 def at_signs(task: Task) -> Iterator[Move]:
@@ -53,7 +65,7 @@ def _at_kinks(task: Task, kinds: tuple[type, ...]) -> Iterator[Move]:
     solved = substituted(task.integrand, {kink: piecewise(*pieces[:-1], (pieces[-1][0], S.true))})
     undecided = next((condition for _, condition in pieces[:-1] if not condition.is_Atom), None)
     if undecided is None:
-        yield Move(lambda value: value, [task.of(solved)])
+        yield becomes(task.of(solved))
     else:
         yield from _cut(task, solved, undecided)
 
@@ -68,13 +80,17 @@ def _cut(task: Task, integrand: Expr, condition: Basic) -> Iterator[Move]:
     if not depends(bound, [x]):
         yield cases(task.of(integrand), bound)
         return
+    holds_below = bound.rel_op.startswith("<")
+    below, above = (
+        substituted(integrand, {bound: sp.sympify(truth)}) for truth in (holds_below, not holds_below)
+    )
     point = last = bound.rhs
     if task.is_sum:
         if not (point.is_number or point.is_integer):
             return
         point = sp.floor(point) + 1 if bound.rel_op in (">", "<=") else sp.ceiling(point)
         last = point - 1
-    for smaller, larger in ((low, point), (last, high)):
+    for smaller, larger, otherwise in ((low, point, above), (last, high, below)):
         if smaller is not S.NegativeInfinity and larger is not S.Infinity:
             inside = relation(smaller, "<", larger)
             verdict = task.facts.holds(inside)
@@ -82,10 +98,13 @@ def _cut(task: Task, integrand: Expr, condition: Basic) -> Iterator[Move]:
                 yield cases(task.of(integrand), inside)
                 return
             if verdict is False:
+                if otherwise != integrand:
+                    yield becomes(task.of(otherwise))
                 return
-    if low is S.NegativeInfinity and high is S.Infinity and not task.is_sum:
+    if low is S.NegativeInfinity and high is S.Infinity and not task.is_sum and len(task.limits) == 1:
         yield from folded(task, integrand, point)
-    parts = [task.over(integrand, Limit(x, low, last)), task.over(integrand, Limit(x, point, high))]
+    sides = ((below, Limit(x, low, last)), (above, Limit(x, point, high)))
+    parts = [task.over(side, limit, *task.limits[1:]) for side, limit in sides]
     yield Move(plus, parts)
 
 
@@ -105,12 +124,9 @@ def folded(task: Task, integrand: Expr, centre: Expr) -> Iterator[Move]:
 
 
 def _converges(task: Task) -> bool:
-    poles = any(
-        not task.inside.facts.is_positive(base) and not task.facts.is_nonnegative(exponent)
-        for base, exponent in task.shape.powers.items()
-    )
-    return not poles and all(divergence(task, upper=upper) is False for upper in (False, True))
+    return not has_inner_pole(task) and all(divergence(task, upper=upper) is False for upper in (False, True))
 
 
 FORCED = (Rule("splitting the range", at_cases),)
 OPTIONAL = (Rule("splitting the range", at_signs, Role.REDUCING),)
+SEVERAL_VARIABLES = (Rule("splitting the range", at_own_cases),)

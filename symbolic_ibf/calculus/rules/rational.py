@@ -30,7 +30,7 @@ class _Pole:
         return offset if self.gap is None else plus(power(offset, _TWO), self.gap)
 
 
-def _completed(base: Expr, task: Task) -> tuple[Expr, Expr, Expr | None] | None:
+def completed(base: Expr, task: Task) -> tuple[Expr, Expr, Expr | None] | None:
     """(lead, centre, gap), if the base is lead·(x - centre) or lead·((x - centre)² + gap)."""
     found = (
         coefficients(base, task.variables[0], task.inside, most=2)
@@ -50,7 +50,7 @@ def _poles(task: Task) -> tuple[Expr, list[Expr], list[_Pole]] | None:
     """A constant, the bases in the denominator, and their poles, if none of those lies inside the range."""
     leads, bases, poles = [], [], []
     for base, exponent in task.shape.powers.items():
-        parts = _completed(base, task) if exponent.is_Integer and exponent.p < 0 else None
+        parts = completed(base, task) if exponent.is_Integer and exponent.p < 0 else None
         if parts is None:
             continue
         lead, centre, gap = parts
@@ -195,7 +195,7 @@ def poisson_integral(task: Task) -> Iterator[Move]:
         if isinstance(function, sp.log) and isinstance(function.args[0], sp.Abs)
         else function.args[0]
     )
-    law, inner = _completed(denominator, task), _completed(argument, task)
+    law, inner = completed(denominator, task), completed(argument, task)
     if law is None or inner is None or law[2] is None or not task.facts.is_nonnegative(law[2]):
         return
     (lead, centre, gap), scale = inner, power(law[2], S.Half)

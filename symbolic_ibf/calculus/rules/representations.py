@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import sympy as sp
 from sympy import Expr, S
 
+from symbolic_ibf.calculus.algebra.functions import gamma
 from symbolic_ibf.calculus.algebra.normal import facts_inside
 from symbolic_ibf.calculus.algebra.trees import (
     call,
@@ -19,7 +20,6 @@ from symbolic_ibf.calculus.algebra.trees import (
     times,
     total,
 )
-from symbolic_ibf.calculus.hypergeometric import gamma
 from symbolic_ibf.calculus.rules.logarithms import as_derivative
 from symbolic_ibf.calculus.rules.rational import SEPARATION
 from symbolic_ibf.calculus.rules.structure import coupling

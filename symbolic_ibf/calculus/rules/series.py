@@ -7,6 +7,7 @@ import sympy as sp
 from sympy import Expr, S
 from sympy.functions.combinatorial.numbers import stirling
 
+from symbolic_ibf.calculus.algebra.functions import gamma, rising
 from symbolic_ibf.calculus.algebra.trees import (
     minus,
     over,
@@ -17,7 +18,7 @@ from symbolic_ibf.calculus.algebra.trees import (
     symbols_of,
     times,
 )
-from symbolic_ibf.calculus.hypergeometric import gamma, hypergeometric, rising
+from symbolic_ibf.calculus.hypergeometric import hypergeometric
 from symbolic_ibf.calculus.rules.structure import coupling
 from symbolic_ibf.calculus.shape import coefficients
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, becomes, exponential, result

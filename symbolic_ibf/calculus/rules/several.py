@@ -6,6 +6,7 @@ from itertools import combinations, pairwise, permutations
 import sympy as sp
 from sympy import Expr, S, Symbol
 
+from symbolic_ibf.calculus.algebra.functions import gamma
 from symbolic_ibf.calculus.algebra.trees import (
     call,
     depends,
@@ -18,7 +19,6 @@ from symbolic_ibf.calculus.algebra.trees import (
     symbols_of,
     times,
 )
-from symbolic_ibf.calculus.hypergeometric import gamma
 from symbolic_ibf.calculus.rules.structure import coupling, is_symmetric
 from symbolic_ibf.calculus.rules.substitutions import change
 from symbolic_ibf.calculus.shape import coefficients, degree
@@ -37,10 +37,6 @@ def _coupled(task: Task) -> list[Limit]:
 def _coupled_sums(task: Task) -> list[Expr]:
     sums = [s for part in coupling(task) for s in parts_of(part, sp.Add)]
     return [s for s in dict.fromkeys(sums) if len(symbols_of(s).intersection(task.variables)) > 1]
-
-
-def _is_box(task: Task) -> bool:
-    return not any(depends(end, task.variables) for limit in task.limits for end in limit[1:])
 
 
 def _all_symmetric(task: Task, limits: list[Limit]) -> bool:
@@ -102,7 +98,7 @@ def _inverse(part: Expr, x: Symbol, u: Symbol, task: Task) -> Expr | None:
 
 def to_the_summands(task: Task) -> Iterator[Move]:
     """Where the coupling is through h(x₁) + h(x₂) + ..., take each h(xᵢ) as a variable, starting from 0."""
-    if not _is_box(task):
+    if not task.is_box:
         return
     sums = [task.collected(s) for s in _coupled_sums(task)]
     summands = {
@@ -130,7 +126,7 @@ def to_the_summands(task: Task) -> Iterator[Move]:
 def radial(task: Task) -> Iterator[Move]:
     """Variables on the whole line that occur only through a sum of squares q give q^(d/2-1) dq."""
     lines = [limit.variable for limit in _coupled(task) if limit[1:] == _LINE]
-    for quadratic in _coupled_sums(task) if _is_box(task) else ():
+    for quadratic in _coupled_sums(task) if task.is_box else ():
         terms = task.collected(quadratic)
         squares = {x: terms[x**2] for x in lines if x**2 in terms}
         if any(depends(part, squares) and part.as_base_exp()[0] not in squares for part in terms):
@@ -196,7 +192,7 @@ def fold(task: Task) -> Iterator[Move]:
     sizes = [a.args[0] for a in parts_of(task.integrand, sp.Abs)] if coupling(task) else []
     for limit in task.limits:
         x = limit.variable
-        if x in sizes and limit[1:] == _LINE and _is_box(task) and _is_even(task, x, S.Zero):
+        if x in sizes and limit[1:] == _LINE and task.is_box and _is_even(task, x, S.Zero):
             yield becomes(_replaced(task, {x: x}, sp.Integer(2), Limit(x, *_HALF_LINE)))
 
 
@@ -213,7 +209,7 @@ def _fewer_couplings(changed: Task, task: Task) -> bool:
 def to_ratios(task: Task) -> Iterator[Move]:
     """Where the coupling is homogeneous, measure the other variables in units of a positive one."""
     limits = _coupled(task)
-    if not _is_box(task) or any(limit[1:] not in (_LINE, _HALF_LINE) for limit in limits):
+    if not task.is_box or any(limit[1:] not in (_LINE, _HALF_LINE) for limit in limits):
         return
     for unit in [limit.variable for limit in limits if limit[1:] == _HALF_LINE][:1]:
         others = [limit for limit in limits if limit.variable != unit]
@@ -228,7 +224,7 @@ def to_ratios(task: Task) -> Iterator[Move]:
 
 def to_sum_and_share(task: Task) -> Iterator[Move]:
     """Two positive variables that occur in a sum, as that sum and the first one's share of it."""
-    halves = [limit.variable for limit in _coupled(task) if limit[1:] == _HALF_LINE] if _is_box(task) else []
+    halves = [limit.variable for limit in _coupled(task) if limit[1:] == _HALF_LINE] if task.is_box else []
     for terms in map(task.collected, _coupled_sums(task)):
         for x, y in combinations([x for x in halves if x in terms], 2):
             weight = task.outside(over(terms[y], terms[x]))
@@ -243,7 +239,7 @@ def to_sum_and_share(task: Task) -> Iterator[Move]:
 
 def to_a_linear_form(task: Task) -> Iterator[Move]:
     """A linear form that couples variables replaces one of them that runs over the whole line."""
-    lines = [limit.variable for limit in task.limits if limit[1:] == _LINE] if _is_box(task) else []
+    lines = [limit.variable for limit in task.limits if limit[1:] == _LINE] if task.is_box else []
     for form in _coupled_sums(task):
         terms = task.collected(form)
         x = next((x for x in lines if x in terms), None)

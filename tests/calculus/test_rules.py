@@ -1,0 +1,176 @@
+"""A table of integrals and sums: each must come out in the stated form and agree with quadrature."""
+
+import mpmath
+import pytest
+import sympy as sp
+
+from symbolic_ibf.calculus import integrate
+from symbolic_ibf.checking import check_total
+from symbolic_ibf.core.region import Region
+from symbolic_ibf.core.symbols import Limit, symbol
+from symbolic_ibf.numeric import evaluate
+from symbolic_ibf.syntax import parse_condition, parse_formula
+
+COUNTS = {symbol(name): symbol(name, integer=True) for name in "ijn"}
+LINE, HALF, UNIT, ALL = "x, -oo, oo", "x, 0, oo", "x, 0, 1", "j, 0, oo"
+PLANE, QUADRANT = f"{LINE}; y, -oo, oo", f"{HALF}; y, 0, oo"
+
+CLOSED = [
+    # Kernels, whole and truncated.
+    ("x^(a - 1)*exp(-b*x^c)", HALF, "a > 0, b > 0, c > 0"),
+    ("x^(a - 1)*exp(-b/x)", "x, 0, c", "b > 0, c > 0"),
+    ("x^(a - 1)*exp(x)", UNIT, "a > 0"),
+    ("exp(-x)/x", "x, a, oo", "a > 0"),
+    ("x^3*exp(a*x)", "x, -1, 2", ""),
+    ("x^a", "x, 1, oo", ""),
+    ("x^2", "x, a, b", ""),
+    ("exp(-a*x)", HALF, ""),
+    ("x^(a - 1)*exp(-b*x - c/x)", HALF, "b > 0, c > 0"),
+    ("x^(a - 1)*(1 - x)^(b - 1)", "x, 0, c", "a > 0, b > 0, 0 < c < 1"),
+    ("x^(a - 1)*(1 - x)^(b - 1)*exp(c*x)", UNIT, "a > 0, b > 0"),
+    ("x^(a - 1)/(1 + x)^b", HALF, "a > 0"),
+    ("x^(a - 1)/((1 + x)^a*(1 + c*x)^2)", HALF, "a > 0, c > 0"),
+    ("x^(a - 1)*exp(-x)/(1 + x)^b", HALF, "a > 0, b > 0"),
+    ("1/(1 + x^4)", LINE, ""),
+    ("(1 + (x - m)^2/a)^(-(a + 1)/2)", LINE, "a > 0"),
+    ("sqrt(1 - x^2)", "x, -1, 1", ""),
+    ("1/sqrt(1 + x^2)", "x, 0, a", "a > 0"),
+    ("1/cosh(x)^2", LINE, ""),
+    ("exp(a*x)/cosh(x)", LINE, "-1 < a < 1"),
+    # Normal expectations.
+    ("x^4*exp(-(x - m)^2/2)", "x, a, b", "a < b"),
+    ("abs(x)^a*exp(-(x - m)^2/2)", LINE, "a > 0"),
+    ("exp(x^2)", "x, 0, a", "a > 0"),
+    ("x^2*Phi(a*x + b)*exp(-x^2/2)", LINE, ""),
+    ("Phi(x + b)*exp(-x^2/2)", "x, a, oo", ""),
+    ("Phi(a*x)*Phi(b*x)*exp(-x^2/2)", LINE, ""),
+    ("Phi(x)^2*exp(-(x - m)^2/2)", LINE, ""),
+    ("Phi(-x)*exp(-a*x)", HALF, "a > 0"),
+    ("x*Phi(-x)", HALF, ""),
+    ("log(Phi(x))*exp(-x^2/2)", LINE, ""),
+    ("log(abs(x))*exp(-(x - m)^2/2)", LINE, ""),
+    ("log(b^2 + x^2)*exp(-x^2/2)", LINE, "b > 0"),
+    ("exp(-x^2)/(1 + x^2)", LINE, ""),
+    # Rational functions and logarithms.
+    ("1/((x + a)*(x + b)*(x + 1)^2)", HALF, "a > 0, b > 0"),
+    ("x^3/(1 + x + x^2)", UNIT, ""),
+    ("1/((a^2 + x^2)*(b^2 + (x - m)^2)^2)", LINE, "a > 0, b > 0"),
+    ("1/(x^2 - 2)", "x, 2, oo", ""),
+    ("atan(a*x + b)/(1 + x^2)", LINE, ""),
+    ("log(abs(x))/(b^2 + (x - m)^2)", LINE, "b > 0"),
+    ("sqrt(1 - x)*log(1 - x)", UNIT, ""),
+    ("log(x)^2*exp(-a*x)", HALF, "a > 0"),
+    ("log(x)*log(1 - x)", UNIT, ""),
+    ("log(1 + x)/x", UNIT, ""),
+    ("log(x)*exp(-x)", "x, a, oo", "a > 0"),
+    ("log(1 + a*x)*exp(-x)", HALF, "a > 0"),
+    ("log(x)*exp(-(x - 1)^2/(a*x))/x^(3/2)", HALF, "a > 0"),
+    ("x^2*exp(-x)/(1 + exp(-x))^2", LINE, ""),
+    ("x^3/(exp(x) - 1)", HALF, ""),
+    ("log(1 - exp(-exp(-x)))*exp(m - x - exp(m - x))", LINE, ""),
+    ("(1 - exp(-x^2))/x^2", LINE, ""),
+    ("(exp(-a*x) - exp(-b*x))/x", HALF, "a > 0, b > 0"),
+    ("Dawson(x)/x", LINE, ""),
+    ("exp(-a*x^2)*cos(b*x)", LINE, "a > 0"),
+    ("x*exp(-a*x)*sin(b*x)", HALF, "a > 0"),
+    ("cos(b*x)/(1 + x^2)", LINE, ""),
+    # Pieces.
+    ("exp(-abs(x - a) - abs(x - b))", LINE, ""),
+    ("exp(-abs(x - a))*log(cases(1 - exp(x)/2 if x < 0, exp(-x)/2 otherwise))", LINE, ""),
+    ("min(x, a)*exp(-x)", HALF, ""),
+    ("cases(x if x^2 < a, 0 otherwise)", "x, 0, 2", ""),
+    ("x^-4", "x, max(a,b,c), oo", "a > 0, b > 0, c > 0"),
+    # Several variables.
+    ("exp(-x^2 - y^2 - x*y + a*x)", PLANE, ""),
+    ("abs(x - 2*y)*exp(-(x - m)^2/2 - y^2/2)", PLANE, ""),
+    ("sqrt(x^2 + y^2)*exp(-a*(x^2 + y^2))", PLANE, "a > 0"),
+    ("log(x + y)*x^(a - 1)*exp(-x - y)", QUADRANT, "a > 0"),
+    ("x/(x + y)*exp(-x - a*y)", QUADRANT, "a > 0"),
+    ("max(x, y)^2", f"{UNIT}; y, 0, 1", ""),
+    ("min(x, y)*exp(-a*(x + y))", QUADRANT, "a > 0"),
+    ("x*y", "x, 0, y; y, 0, a", "a > 0"),
+    ("1/(y^3*cosh((a - x)/y)*cosh((b - x)/y))", f"{LINE}; y, 0, oo", ""),
+    # Sums.
+    ("j^2*p^j", ALL, "0 < p < 1"),
+    ("p^j", ALL, "p > 0"),
+    ("p^j/j", "j, 1, oo", "0 < p < 1"),
+    ("1/j^2", "j, 1, oo", ""),
+    ("1/j^3", "j, 1, oo", ""),
+    ("1/(j*(j + 1))", "j, 1, oo", ""),
+    ("(-1)^j/(2*j + 1)", ALL, ""),
+    ("a^j/factorial(j)^2", ALL, "a > 0"),
+    ("a^j/factorial(j)", "j, n, oo", "a > 0, n >= 0"),
+    ("Gamma(j + a)*p^j/factorial(j)", ALL, "a > 0, 0 < p < 1"),
+    ("j*binomial(n, j)*p^j*(1 - p)^(n - j)", "j, 0, n", "n >= 1, 0 < p < 1"),
+    ("j^2", "j, 1, n", "n >= 1"),
+    ("j*p^j", "j, 0, n", "n >= 1, 0 < p < 1"),
+    ("cases(a^j/factorial(j) if j > 2, 0 otherwise)", ALL, "a > 0"),
+    ("lowergamma(j + 1/2, 2)*a^j/(Gamma(j + 1/2)*factorial(j))", ALL, "a > 0"),
+    ("a^(i + j)/(factorial(i)*factorial(j)*(i + j + 1))", f"i, 0, oo; {ALL}", "a > 0"),
+]
+
+REDUCED = [
+    ("log(Phi(x))*exp(-(x - m)^2/2)", LINE, ""),
+    ("Phi(-x)/Phi(x - 1)*exp(-(x - m)^2/2)", LINE, ""),
+    ("x^x", UNIT, ""),
+    ("log(j + 1/2)*p^j", ALL, "0 < p < 1"),
+    ("log(pi - 2*atan((x + y)/abs(x - y)))*exp(-(x - m)^2/2 - (y - m)^2/2)", PLANE, ""),
+]
+
+DIVERGENT = [
+    ("1/x", UNIT, "", sp.oo),
+    ("1/(x*log(x))", "x, 2, oo", "", sp.oo),
+    ("1/x^2", "x, -1, 1", "", sp.oo),
+    ("1/x", "x, -1, 1", "", sp.nan),
+    ("x/(1 + x^2)", LINE, "", sp.nan),
+    ("-(x - m)^2/(1 + x^2)", LINE, "", -sp.oo),
+    ("x^5/(1 + x^3)^2", HALF, "", sp.oo),
+    ("log(x)/x", UNIT, "", -sp.oo),
+    ("exp(-x^2/2)/Phi(x)", LINE, "", sp.oo),
+    ("exp(-x^2/2)/(2*Phi(x) - 1)", HALF, "", sp.oo),
+    ("exp(-(a - x)^2/y^2)/y^2", f"{LINE}; y, 0, oo", "", sp.oo),
+    ("1/j", "j, 1, oo", "", sp.oo),
+    ("Gamma(j + 1/2)/factorial(j)", ALL, "", sp.oo),
+    ("a^j*Gamma(j + 1/2)/(factorial(j)*lowergamma(j + 1/2, 1))", ALL, "a > 1", sp.oo),
+]
+
+
+def solved(integrand, limits, where):
+    def read(text):
+        return parse_formula(text).xreplace(COUNTS)
+
+    box = tuple(Limit(*map(read, limit.split(", "))) for limit in limits.split("; "))
+    region = Region(parse_condition(where).xreplace(COUNTS) if where else sp.true)
+    return integrate(read(integrand), box, region.facts), read(integrand), box, region
+
+
+@pytest.mark.parametrize(
+    ("row", "form"), [*((row, "closed") for row in CLOSED), *((row, "numeric") for row in REDUCED)], ids=str
+)
+def test_value_and_form(row, form):
+    outcome, integrand, box, region = solved(*row)
+    assert outcome.form == form
+    assert all(len(total.limits) == 1 for total in outcome.value.atoms(sp.Integral))
+    check = check_total(outcome.value, integrand, [box], region)
+    assert check.status == "passed", (outcome.value, check.detail)
+
+
+@pytest.mark.parametrize(("integrand", "limits", "where", "value"), DIVERGENT)
+def test_divergence(integrand, limits, where, value):
+    assert solved(integrand, limits, where)[0].value is value
+
+
+def test_a_closed_form_carries_its_condition():
+    value = solved("x^(a - 1)*exp(-x)", HALF, "")[0].value
+    a = symbol("a")
+    assert evaluate(value, {a: sp.Rational(-1, 2)}) == mpmath.inf
+    assert evaluate(value, {a: sp.Integer(4)}) == 6
+
+
+def test_steps_name_their_rule_and_conditions():
+    (step,) = solved("x^(a - 1)*exp(-x)", HALF, "a > 0")[0].steps
+    assert (step.rule, step.after, step.conditions) == (
+        "the gamma integral",
+        sp.gamma(symbol("a")),
+        (symbol("a") > 0,),
+    )
