@@ -11,7 +11,7 @@ from symbolic_ibf.fitting import irregularity
 from symbolic_ibf.fitting.estimators import closed_estimators
 from symbolic_ibf.fitting.irregularity import Irregularity
 from symbolic_ibf.fitting.likelihood import Likelihood, Matrix
-from symbolic_ibf.fitting.search import Peak, climb, climb_over_kinks, polish
+from symbolic_ibf.fitting.search import Peak, climb, climb_over_kinks, polish, standardiser
 from symbolic_ibf.fitting.space import Space, spaces
 from symbolic_ibf.fitting.starts import Scanner
 from symbolic_ibf.models import Hypothesis
@@ -92,11 +92,23 @@ def _fits(likelihood: Likelihood, space: Space, cell: int) -> Iterator[Fit]:
     if rough is None and likelihood.table.n > 2 * _PILOT_ROWS:
         pilots = list(_fits(*_part(likelihood, cell, _PILOT_ROWS), cell))
         best = max(pilots, key=lambda found: found.height, default=None)
-        if best and best.irregularity is None and (peak := polish(likelihood, space, best.theta)):
+        if best and (peak := _from_pilot(likelihood, space, best)):
             yield _regular(likelihood, peak)
             return
     for start in _starts(likelihood, space, cell):
         yield _searched(likelihood, space, start, rough)
+
+
+def _from_pilot(likelihood: Likelihood, space: Space, pilot: Fit) -> Peak | None:
+    """The first steps borrow the pilot's information, and so need only the gradient of all the rows."""
+    steps = None if pilot.information is None else standardiser(pilot.information)
+    if steps is None:
+        return None
+    theta, share = pilot.theta, _PILOT_ROWS / likelihood.table.n
+    for _ in range(2):
+        moved = theta + share * steps @ (likelihood.gradient(theta) @ steps)
+        theta = moved if space.contains(moved) else theta
+    return polish(likelihood, space, theta) or polish(likelihood, space, pilot.theta)
 
 
 def _closed(likelihood: Likelihood, space: Space) -> Fit | None:
