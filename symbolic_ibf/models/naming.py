@@ -8,10 +8,15 @@ from symbolic_ibf.models.identities import canonical_terms
 from symbolic_ibf.models.law import Law
 from symbolic_ibf.models.nesting import matches
 
+_MOST_SUMS = 1
+"""No family has more factors that are sums, and their logarithms are slow to expand."""
+
 
 def recognise(law: Law) -> Member | None:
     """The family with the fewest arguments that holds the law."""
-    if law.density.has(sp.Piecewise) or len(law.ends) != 2:
+    bases = [factor.as_base_exp()[0] for factor in sp.Mul.make_args(law.density)]
+    sums = [base for base in bases if base.is_Add and base.has(law.observation)]
+    if len(sums) > _MOST_SUMS or law.density.has(sp.Piecewise) or len(law.ends) != 2:
         return None
     wanted = _shapes(law)
     for family in sorted(FAMILIES, key=lambda family: len(family.keywords)):

@@ -5,14 +5,16 @@ from dataclasses import replace
 from functools import lru_cache
 
 import sympy as sp
-from sympy import Expr, S
+from sympy import Expr, S, Symbol
 
 from symbolic_ibf.calculus import integrate, summation, tidy
 from symbolic_ibf.core.facts import Facts
+from symbolic_ibf.core.functions import Root
 from symbolic_ibf.core.region import Box
 from symbolic_ibf.core.steps import Outcome, Step
+from symbolic_ibf.core.symbols import fresh_symbol
 from symbolic_ibf.models.law import Law
-from symbolic_ibf.models.pieces import bound_apart, branches, in_cases
+from symbolic_ibf.models.pieces import bound_apart, branches, in_cases, substituted
 from symbolic_ibf.models.probing import interior
 from symbolic_ibf.models.terms import separate
 from symbolic_ibf.syntax.inert import Integral, Sum, inert
@@ -27,6 +29,10 @@ def definition(integrand: Expr, boxes: Sequence[Box]) -> Expr:
 
 def total(integrand: Expr, boxes: Sequence[Box], facts: Facts) -> Outcome:
     """What the engine makes of `definition`. It is not checked."""
+    variables = {limit[0] for box in boxes for limit in box}
+    for root in sp.ordered(integrand.atoms(Root)):
+        if root.free_symbols <= integrand.free_symbols - variables:
+            return _with_root_named(root, integrand, boxes, facts)
     parts = [
         (summation if _counts(box) else integrate)(integrand, box, facts) if box else Outcome(integrand)
         for box in boxes
@@ -40,6 +46,17 @@ def total(integrand: Expr, boxes: Sequence[Box], facts: Facts) -> Outcome:
     return Outcome(
         value, (Step("splitting the region", definition(integrand, boxes), value, children=children),)
     )
+
+
+def _with_root_named(root: Root, integrand: Expr, boxes: Sequence[Box], facts: Facts) -> Outcome:
+    """To the engine, a root that is free of the variables is one more constant."""
+    before = definition(integrand, boxes)
+    name = fresh_symbol(
+        "rqc", {*before.atoms(Symbol), *(s for fact, _ in facts.known for s in fact.free_symbols)}
+    )
+    found = total(integrand.xreplace({root: name}), boxes, facts.with_signs((name, facts.signs(root))))
+    value = substituted(found.value, {name: root})
+    return Outcome(value, (Step("naming the root", before, value, (), ((name, root),), found.steps),))
 
 
 def added(values: Iterable[Expr]) -> Expr:

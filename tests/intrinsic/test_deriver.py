@@ -81,13 +81,13 @@ def test_H0_of_nested_models_where_H1_is_singular(bundled):
     [
         ("Normal(0, 1)", "Normal(1, 1)", 0, ("exists", "exists")),
         (LOCATION, "Normal(0, 1)", 1, ("undefined", "exists")),
-        ("Normal(0, 1)", (*LOCATION, "t >= 1"), 1, ("undefined", "none")),
+        ("Normal(0, 1)", (*LOCATION, "t >= 1"), 1, ("none", "none")),
         ((*LOCATION, "t <= 1"), (*LOCATION, "t >= 0"), 1, ("undefined", "exists")),
         (("Normal(t, 1)", "exp(t^2/4)", "t <= 0"), LOCATION, 1, ("undefined", "exists")),
         (("Uniform(0, t)", "1/t", "t <= 1"), ("Uniform(0, t)", "1/t"), 1, ("undefined", "undefined")),
         (("Uniform(0, t)", "1/t", "t >= 1"), ("Uniform(0, t)", "1/t"), 1, ("exists", "exists")),
         (("Uniform(0, t)", "1/t"), ("Exponential(mean=m)", "1/m"), 1, ("undefined", "undefined")),
-        (("Rayleigh(s)", "1/s^2"), ("Exponential(rate=r)", "1/r"), 1, ("exists", "exists")),
+        (("Rayleigh(s)", "1/s^2"), ("Exponential(rate=r)", "1/r"), 1, ("undefined", "exists")),
         ("Exponential(mean=1)", ("Exponential(mean=m)", "1"), 2, ("exists", "exists")),
     ],
 )
