@@ -106,10 +106,10 @@ class _Weighing:
         self._attempt("fractional", lambda: self._fractional(size))
         self._average(size)
         self._averaged_factors()
+        self._standard_errors()
         if self.formulas.has_intrinsic_priors:
             self._attempt("expected", self._expected)
             self._attempt("intrinsic_prior", lambda: under_intrinsic_priors(self.formulas, self.table))
-        self._standard_errors()
 
     def _attempt(self, name: str, compute: Callable[[], Factor]) -> None:
         _log.info("computing the %s factor", name.replace("_", " "))

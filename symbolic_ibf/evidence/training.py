@@ -16,6 +16,7 @@ from symbolic_ibf.marginals.arrays import Array, Columns, Indices
 from symbolic_ibf.marginals.cubature import Effort, Integrals
 from symbolic_ibf.marginals.integrand import Integrand
 from symbolic_ibf.marginals.sample import differs
+from symbolic_ibf.marginals.solving import is_slow
 from symbolic_ibf.numeric import vectorise_log
 from symbolic_ibf.tables import Table
 
@@ -106,19 +107,19 @@ def _route(formulas: Formulas, marginal: SampleMarginal, table: Table, size: int
     columns = marginal.columns(table)
     probes = _probes(table.observed, size)
     reference = _integrals(marginal.reduced, columns, probes)
-    known = reference.error <= LARGEST_ERROR
+    known = (reference.error <= LARGEST_ERROR) & ~np.isnan(reference.log)
     for route in _formula_routes(formulas, marginal, table, size):
         logs = np.broadcast_to(route.logs(probes), probes.shape)[0]
-        if (differs(logs, reference.log, reference.error)[known & ~np.isnan(reference.log)] <= 1).all():
+        if (differs(logs, reference.log, reference.error + marginal.reduced.doubt)[known] <= 1).all():
             return route
     return _through(marginal.reduced, columns)
 
 
 def _formula_routes(formulas: Formulas, marginal: SampleMarginal, table: Table, size: int) -> Iterator[Route]:
-    if derived := formulas.training_marginal(marginal.model, size):
+    if (derived := formulas.training_marginal(marginal.model, size)) and not is_slow(derived[0]):
         function = vectorise_log(*derived, careful=False)
         yield Route(lambda block: function(*(table.observed[rows] for rows in block.members)))
-    if marginal.solved.pieces != marginal.reduced.pieces:
+    if marginal.solved.pieces != marginal.reduced.pieces and not is_slow(marginal.expression):
         yield _through(marginal.solved, marginal.columns(table))
 
 

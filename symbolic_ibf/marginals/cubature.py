@@ -50,14 +50,16 @@ def integrate_logs(integrand: LogIntegrand, starts: Array, effort: Effort) -> In
         main = _heaviest(peaks)
         result = Integrals(np.where(_diverges(peaks, main, count), np.inf, np.nan), np.zeros(count))
         finite = np.flatnonzero(np.isnan(result.log[main.owner]))
-        size = _GROUP if dimension <= 2 else 1
-        for first in range(0, finite.size, size):
-            group = main[finite[first : first + size]]
-            if dimension > MOST_GRID_DIMENSIONS:
-                found = _by_sampling(integrand, group, effort)
-            else:
-                found = _by_grids(integrand, group, peaks, effort)
-            result.log[group.owner], result.error[group.owner] = found
+        # Integrands of unlike shapes make a common grid too large, so those that fail get one each.
+        for size in (_GROUP, 1) if dimension <= 2 and finite.size > 1 else (1,):
+            for first in range(0, finite.size, size):
+                group = main[finite[first : first + size]]
+                if dimension > MOST_GRID_DIMENSIONS:
+                    found = _by_sampling(integrand, group, effort)
+                else:
+                    found = _by_grids(integrand, group, peaks, effort)
+                result.log[group.owner], result.error[group.owner] = found
+            finite = finite[~(result.error[main.owner[finite]] < 100 * effort.tolerance)]
     return result
 
 
@@ -95,7 +97,7 @@ def _by_grids(integrand: LogIntegrand, peaks: Peaks, every: Peaks, effort: Effor
     while active.size:
         step /= 2 if len(reach) == 1 else 1.45
         axes = _axes(reach, step)
-        if prod(axis.size for axis in axes) > effort.nodes:
+        if prod(axis.size for axis in axes) > (effort.nodes if active.size == 1 else effort.nodes // _GROUP):
             break
         finer = _trapezoid(integrand, peaks[active], axes)
         earlier, change[active], log[active] = change[active], abs(finer - log[active]), finer

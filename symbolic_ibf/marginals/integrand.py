@@ -45,6 +45,11 @@ class Integrand:
         """The summaries that hold parameters, and so need a pass over the rows at every node."""
         return tuple(summary for summary in self.summaries if summary.inputs & self.parameters)
 
+    @property
+    def doubt(self) -> float:
+        """What its quadrature may be off by unnoticed, as sums over rows can have kinks or cancel."""
+        return 1e-5 if self.moving else 0.0
+
     @cached_property
     def entangled(self) -> frozenset[Symbol]:
         return self.parameters & {s for summary in self.moving for s in summary.inputs}

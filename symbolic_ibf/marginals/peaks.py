@@ -165,5 +165,6 @@ def _beyond_precision(integrand: LogIntegrand, peaks: Peaks, gain: Array) -> Ind
     heights = _heights(integrand, peaks.owner, points)
     noise = abs(_heights(integrand, peaks.owner, nudged) - heights)
     noise[heights < peaks.height[:, None] - _FOOT] = 0.0
+    bearable = 0.002 + gain / 100 + 1e-13 * abs(peaks.height)
     is_far = ~(abs(points).max(axis=(1, 2)) < _FARTHEST) | (peaks.log_volume < -np.log(_FARTHEST) * dimension)
-    return np.flatnonzero(is_far | (np.nan_to_num(noise, posinf=0.0).max(axis=1) > 0.05 + gain / 100))
+    return np.flatnonzero(is_far | (np.nan_to_num(noise, posinf=0.0).max(axis=1) > bearable))

@@ -54,6 +54,9 @@ class Estimate(NamedTuple):
     """Whether it is the value of the marginal's `expression`, and not of a fallback."""
 
 
+_UNKNOWN = Estimate(np.nan, np.nan)
+
+
 @dataclass(frozen=True)
 class SampleMarginal:
     """∫ (Π f(x_i | θ))^power prior(θ) dθ. For values, the model must hold no symbolic constant."""
@@ -145,13 +148,13 @@ class SampleMarginal:
         rows = len(some[self.model.observation])
         method = f"quadrature of the prior times the densities of {rows} rows"
         plain = self._reference(self._plain, some, 1.0)
-        # A mistake in the algebra is gross, while so plain an integrand is hard on quadrature.
-        plain = plain._replace(error=plain.error + 1e-5 if isfinite(plain.log) else np.nan)
+        if not isfinite(plain.log):
+            plain = _UNKNOWN
         check = _compared(self._reference(self.solved, some, 1.0), plain, method)
         if check.status is not CheckStatus.FAILED:
             return check
         found = self._reference(self.reduced, some, 1.0)
-        return _compared(found if isfinite(found.log) else Estimate(np.nan, np.nan), plain, method)
+        return _compared(found if isfinite(found.log) else _UNKNOWN, plain, method)
 
     @cached_property
     def _builder(self) -> IntegrandBuilder:
@@ -178,7 +181,8 @@ class SampleMarginal:
     def _reference(self, integrand: Integrand, columns: Columns, power: float) -> Estimate:
         """A value at less cost and to fewer digits, or nan."""
         effort = _effort(integrand, len(columns[self.model.observation]), _REFERENCE)
-        return _estimate(integrand, columns, effort, power) if effort else Estimate(np.nan, np.nan)
+        found = _estimate(integrand, columns, effort, power) if effort else _UNKNOWN
+        return found._replace(error=found.error + integrand.doubt)
 
     def _accepted(self, found: Estimate) -> Estimate:
         if not found.error <= LARGEST_ERROR:

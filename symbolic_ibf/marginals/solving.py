@@ -4,13 +4,18 @@ from dataclasses import replace
 
 import sympy as sp
 from sympy import Symbol
+from sympy.core.relational import Relational
 
 from symbolic_ibf.calculus import integrate
+from symbolic_ibf.core.deadline import TimeLimitError, deadline
 from symbolic_ibf.core.facts import Facts
+from symbolic_ibf.core.inequalities import isolate
 from symbolic_ibf.core.region import Box
 from symbolic_ibf.core.steps import Form, Step
 from symbolic_ibf.marginals.integrand import Integrand
 from symbolic_ibf.marginals.pieces import Piece
+
+_ENGINE_SECONDS = 8  # quadrature gives the same value, so a long search is not worth the wait
 
 
 def solve(integrand: Integrand, facts: Facts, awkward: set[Symbol]) -> tuple[Integrand, tuple[Step, ...]]:
@@ -29,6 +34,22 @@ def solve(integrand: Integrand, facts: Facts, awkward: set[Symbol]) -> tuple[Int
     return replace(integrand, pieces=tuple(pieces)), tuple(steps)
 
 
+def _with_plain_bounds(formula: sp.Expr, facts: Facts) -> sp.Expr:
+    """n/2 > 1/2 becomes n > 1."""
+    linear = [r for r in formula.atoms(Relational) if len(r.free_symbols) == 1 and _is_linear_inequality(r)]
+    return formula.xreplace({r: isolate(r, *r.free_symbols, facts) for r in linear})
+
+
+def _is_linear_inequality(condition: Relational) -> bool:
+    slope = (condition.lhs - condition.rhs).diff(*condition.free_symbols)
+    return condition.rel_op not in ("==", "!=") and bool(slope.is_Rational) and slope != 0
+
+
+def is_slow(formula: sp.Expr) -> bool:
+    """Whether it holds a function that is evaluated a point at a time, and so is slower than quadrature."""
+    return bool(formula.has(sp.hyper, sp.lerchphi, sp.polylog, sp.zeta))
+
+
 def _integrated(
     piece: Piece, variables: list[Symbol], facts: Facts, moving: set[Symbol]
 ) -> tuple[Piece, tuple[Step, ...]] | None:
@@ -39,12 +60,20 @@ def _integrated(
     facts = facts.given(piece.condition)
     for limit in reversed(outer):
         facts = facts.between(*limit)
-    outcome = integrate(piece.density, inner, facts)
+    try:
+        with deadline(_ENGINE_SECONDS):
+            outcome = integrate(piece.density, inner, facts)
+    except TimeLimitError:
+        return None
     # Quadrature cannot tell a region where the integrand is infinite from one where it overflows.
     conditions = [condition for cases in outcome.value.atoms(sp.Piecewise) for _, condition in cases.args]
     diverges_in_part = outcome.value.has(sp.oo) and sp.Tuple(*conditions).has(
         *moving, *(v for v, _, _ in outer)
     )
-    if outcome.form not in (Form.CLOSED, Form.INFINITE) or diverges_in_part:
+    if (
+        outcome.form not in (Form.CLOSED, Form.INFINITE)
+        or diverges_in_part
+        or (outer and is_slow(outcome.value))
+    ):
         return None
-    return Piece(outcome.value, outer, piece.condition), outcome.steps
+    return Piece(_with_plain_bounds(outcome.value, facts), outer, piece.condition), outcome.steps

@@ -96,7 +96,9 @@ def sum_square(
     ]
     is_mean = len(columns) == 1 and not rows and columns[0] ** 2 * square.weight == 1
     residual, determinant = name("Q"), name("D")
-    statistics = [Statistic(residual, Kind.RESIDUAL, square.response, bool(rows))]
+    statistics = [
+        Statistic(residual, Kind.RESIDUAL, square.response, bool(rows), is_mean and columns[0] == 1)
+    ]
     if priors and not is_mean:
         statistics.append(Statistic(determinant, Kind.DETERMINANT, sp.Tuple(*columns[: len(priors)])))
 

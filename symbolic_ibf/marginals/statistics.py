@@ -42,6 +42,8 @@ class Statistic:
     term: Expr
     is_penalised: bool = False
     """Whether the fit has a row for each normal prior of a coefficient, besides those of the data."""
+    is_of_mean: bool = False
+    """Whether the fit is that of a constant, without weights."""
 
 
 class Summary(Protocol):
