@@ -5,11 +5,11 @@ node then has the largest error, so halving it again and again finds the peak.
 """
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from symbolic_ibf.numeric.fast.logs import Array, Integrand, Logs, Precision, Stake, Tally, log_total
+from symbolic_ibf.numeric.fast.logs import Array, Integrand, Logs, Stake, Tally, log_total
 from symbolic_ibf.numeric.fast.panels import Panels
 from symbolic_ibf.numeric.fast.survey import Survey, hidden_peak, is_roughly_known, survey
 
@@ -23,10 +23,10 @@ _ALL_ERROR = 5
 
 
 @cache
-def _chebyshev_rule(precision: Precision) -> tuple[Array, Array]:
+def _chebyshev_rule(dtype: np.dtype[Any]) -> tuple[Array, Array]:
     """The nodes on (0, 1), and a matrix that gives the integral and the last three coefficients."""
-    orders = np.arange(_DEGREE + 1, dtype=precision)
-    angles = np.arccos(precision(-1)) * orders / _DEGREE
+    orders = np.arange(_DEGREE + 1, dtype=dtype)
+    angles = np.arccos(dtype.type(-1)) * orders / _DEGREE
     halved = np.where(orders % _DEGREE == 0, 0.5, 1.0)
     coefficients = np.cos(np.outer(angles, orders)) * np.outer(halved, halved) * 2 / _DEGREE
     weights = coefficients[:, ::2] @ (1 / (1 - orders[::2] ** 2))
@@ -99,21 +99,21 @@ def _refine(
 def _at_nodes(
     function: Integrand, panels: Panels, intervals: _Intervals, level: Array, noisy: bool
 ) -> tuple[Logs, Array]:
-    """The integrand in u, with the largest error in each interval; and where it is lost, and put at 0."""
-    nodes, _ = _chebyshev_rule(intervals.start.dtype.type)
+    """The integrand in u, with the mean error in each interval; and where it is lost, and put at 0."""
+    nodes, matrix = _chebyshev_rule(intervals.start.dtype)
     x, slope = panels.locate(intervals.start[:, None] + (intervals.stop - intervals.start)[:, None] * nodes)
     stake = Stake(np.repeat(panels.row, len(nodes)), slope.ravel(), (level[:, None] - slope).ravel())
     found = function(panels.row, x, stake._replace(noisy=noisy))
-    mass, sign, largest_error = found.mass + slope, found.sign, np.full(len(x), -np.inf)
+    mass, sign, mean_error = found.mass + slope, found.sign, np.full(len(x), -np.inf)
     log = mass if found.log is found.mass else found.log + slope
     lost = ~(mass < np.inf)
     if any(found.error.strides):  # otherwise it is one number, -inf
         error = found.error + slope
         lost |= ~(error <= np.maximum(mass + _ALL_ERROR, level[:, None] - _DOMINANT / 2))
-        largest_error = np.where(lost, -np.inf, error).max(axis=1)
+        mean_error = np.logaddexp.reduce(np.where(lost, -np.inf, error) + np.log(matrix[:, 0]), axis=1)
     if lost.any():
         mass, log, sign = np.where(lost, -np.inf, mass), np.where(lost, -np.inf, log), np.where(lost, 0, sign)
-    return Logs(sign, log, largest_error, mass), lost
+    return Logs(sign, log, mean_error, mass), lost
 
 
 def _apply_rule(nodes: Logs, lost: Array, length: Array) -> tuple[Logs, Array, Array]:
@@ -121,7 +121,7 @@ def _apply_rule(nodes: Logs, lost: Array, length: Array) -> tuple[Logs, Array, A
     mass that a peak between an end and the next node could have.
     """
     sign, log, error, mass = nodes
-    _, matrix = _chebyshev_rule(length.dtype.type)
+    _, matrix = _chebyshev_rule(length.dtype)
     each, highest = np.arange(len(mass)), mass.argmax(axis=1)
     top = mass[each, highest]
     shift = np.where(top > -np.inf, top, 0)
@@ -137,4 +137,4 @@ def _apply_rule(nodes: Logs, lost: Array, length: Array) -> tuple[Logs, Array, A
 
     shift[lost.all(axis=1)] = np.nan
     value, size = shift + np.log(np.abs(sums[:, 0])), shift + np.log(sizes @ matrix[:, 0])
-    return Logs(np.sign(sums[:, 0]), value, error + np.log(length / 2), size), own, hidden
+    return Logs(np.sign(sums[:, 0]), value, error + np.log(length), size), own, hidden
