@@ -29,7 +29,8 @@ def _mathml_converter() -> Any:
 
 
 def mathml(latex: str, display: bool = False) -> Markup:
-    return Markup(_mathml_converter().convert_with_local_state(latex, displaystyle=display))
+    wide_bars = re.sub(r"\\bar(?![A-Za-z])", r"\\overline", latex)  # browsers draw \bar on the letter
+    return Markup(_mathml_converter().convert_with_local_state(wide_bars, displaystyle=display))
 
 
 def markdown_math(latex: str) -> Markup:

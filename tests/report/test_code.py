@@ -96,6 +96,8 @@ FORMULAS = {
         lambda t, s: mp.exp(s * (mp.log(s) - 2 * mp.euler)),
         [(0, 0.5), (0, 30)],
     ),
+    "integral((x*(1 - x))^(lambda - 1), x, 0, 1)": (lambda t, s: mp.beta(s, s), [(0, 0.2), (0, 3), (0, 1e4)]),
+    "integral(abs(x^5 + x - t), x, 0, 2)": (lambda t, s: mp.mpf(34) / 3, [(2, 1)]),
     "sum(lambda^j/factorial(j)^2, j, 0, oo)": (
         lambda t, s: mp.besseli(0, 2 * mp.sqrt(s)),
         [(0, 0.1), (0, 1e7)],
