@@ -47,7 +47,7 @@ def find_propriety(
     name, arguments = f"mass.{average}", (*held, *problem.constants)
     if bound and average == "arithmetic":
         mass = replace(bound, name=name, steps=(), notes=(*bound.notes, _FUBINI))
-    elif form_of(density) is Form.CLOSED and wanted.outcome.form is not Form.NUMERIC:
+    elif _is_promising(density, over, average) and wanted.outcome.form is not Form.NUMERIC:
         mass = wanted.quantity(name, arguments, check=check)
     else:
         mass = Quantity(name, wanted.definition, arguments, region)
@@ -82,6 +82,13 @@ def _common(problem: Problem, pi0: Expr) -> _Common | None:
                 stretch = sp.Matrix(list(inverse.values())).jacobian(common).det()
                 return _Common(common, substituted(pi0, inverse) * tidy(sp.Abs(stretch), facts))
     return None
+
+
+def _is_promising(density: Expr, over: tuple[Symbol, ...], average: str) -> bool:
+    """The search for a closed mass is long and vain where a geometric mean left special functions."""
+    functions = [part for part in density.atoms(sp.Function) if part.has(*over)]
+    elementary = all(isinstance(part, (sp.exp, sp.log, sp.Abs, sp.Piecewise)) for part in functions)
+    return form_of(density) is Form.CLOSED and (elementary or average == "arithmetic")
 
 
 def _mass_of_pi0(problem: Problem, pi0: Quantity, check: bool) -> Quantity | None:
