@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 from symbolic_ibf.cli import app
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ["IBF_TRACEBACK"] = "1"
 
 
 def pytest_configure(config):

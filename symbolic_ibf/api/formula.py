@@ -87,6 +87,9 @@ class Formula(Result):
 
         return Report("formula.j2", self.name, {"quantity": self.quantity, "definition": self.definition})
 
+    def _repr_html_(self) -> str:
+        return self._document("html", body=True, brief=True).text
+
     def _files(self, target: Path, *, body: bool) -> dict[Path, bytes]:
         if body and target.suffix.lower() == ".tex":
             return {target: f"{self.latex}%\n".encode()}

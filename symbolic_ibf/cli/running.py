@@ -1,5 +1,6 @@
 """What every command does around its work: progress, output files, messages and the exit status."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -23,6 +24,7 @@ class Status(IntEnum):
     BAD_INPUT = 2
     TIME_LIMIT = 3
     NOT_COMPUTED = 4
+    FAULT = 70
     INTERRUPTED = 130
 
 
@@ -52,7 +54,7 @@ def run(
 
 @contextmanager
 def guarded() -> Iterator[None]:
-    """Show progress, and turn each foreseen failure into a message and an exit status."""
+    """Show progress, and turn each failure into a message and an exit status."""
     try:
         with progress():
             yield
@@ -64,6 +66,11 @@ def guarded() -> Iterator[None]:
         _stop(str(error), Status.NOT_COMPUTED)
     except KeyboardInterrupt:
         _stop("interrupted", Status.INTERRUPTED)
+    except Exception as error:
+        # Python's own exit status, 1, would read as a verdict.
+        if os.environ.get("IBF_TRACEBACK"):
+            raise
+        _stop(f"a fault in ibf itself: {error!r:.300}; IBF_TRACEBACK=1 shows where", Status.FAULT)
 
 
 def _stop(message: str, status: Status) -> NoReturn:

@@ -153,6 +153,14 @@ def test_eval_at_the_time_limit_prints_no_value(ibf, stalled):
     assert (done.exit_code, done.stdout) == (3, "")
 
 
+def test_a_fault_of_our_own_is_not_taken_for_a_verdict(ibf, monkeypatch):
+    monkeypatch.delenv("IBF_TRACEBACK")
+    monkeypatch.setattr(deriver, "find_training", lambda *arguments, **options: 1 / 0)
+    done = ibf("derive", QUICK)
+    assert (done.exit_code, done.stdout) == (70, "")
+    assert "ZeroDivisionError" in done.stderr
+
+
 @pytest.mark.skipif(os.name == "nt", reason="the stand-in for TeX is a shell script")
 def test_an_interruption_leaves_no_process_and_no_file(tmp_path):
     tools, scratch, mark = tmp_path / "bin", tmp_path / "scratch", tmp_path / "bin" / "pid"
