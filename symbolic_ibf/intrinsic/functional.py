@@ -11,8 +11,8 @@ import sympy as sp
 from sympy import Expr, S, Symbol
 
 from symbolic_ibf.calculus import expand_logs, is_zero, tidy
+from symbolic_ibf.calculus.algebra.trees import BINDERS, parts_of
 from symbolic_ibf.core.facts import Facts
-from symbolic_ibf.core.functions import Root
 from symbolic_ibf.core.inequalities import CannotIsolateError, relation
 from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.steps import Form, form_of
@@ -162,17 +162,11 @@ def _centred(chart: _Chart, region: Region) -> RelativePrior | None:
 
 def _logs_expanded(expr: Expr, facts: Facts) -> Expr:
     """Integrals, sums and roots are carried through as positive symbols."""
-    masks = {part: sp.Dummy(real=True) for part in _outermost(expr)}
+    masks = {part: sp.Dummy(real=True) for part in parts_of(expr, BINDERS)}
     positive = facts.given(
         *(relation(mask, ">", S.Zero) for part, mask in masks.items() if facts.is_positive(part))
     )
     return expand_logs(expr.xreplace(masks), positive).xreplace({mask: part for part, mask in masks.items()})
-
-
-def _outermost(expr: Expr) -> list[Expr]:
-    if isinstance(expr, (sp.Integral, sp.Sum, Root)):
-        return [expr]
-    return [part for argument in expr.args for part in _outermost(argument)]
 
 
 def _exponential(f: Expr, facts: Facts) -> Expr:

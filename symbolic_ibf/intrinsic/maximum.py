@@ -363,6 +363,8 @@ def _by_roots(problem: Maximisation) -> Piece:
     scores = [
         _without_signed_factors(tidy(problem.score(u), region.facts), region.facts) for u in problem.unknowns
     ]
+    if len(scores) > 1 and any(form_of(score) is Form.NUMERIC for score in scores):
+        raise UnsolvedError(scores)  # a root within an integral within a root takes minutes to evaluate
     for score, (unknown, low, high) in zip(scores, box, strict=True):
         equation = substituted(score, point)
         variable = fresh_symbol("tsrw", taken | equation.atoms(Symbol))

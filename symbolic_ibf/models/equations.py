@@ -9,8 +9,9 @@ import sympy as sp
 from sympy import Basic, Expr, S, Symbol
 
 from symbolic_ibf.calculus import is_zero, tidy
+from symbolic_ibf.calculus.algebra.trees import BINDERS
 from symbolic_ibf.core.facts import Facts
-from symbolic_ibf.core.functions import Phi, Root
+from symbolic_ibf.core.functions import Phi
 from symbolic_ibf.core.signs import ZERO
 from symbolic_ibf.models.terms import Terms, merged_powers, separate
 
@@ -77,7 +78,7 @@ def is_finite(expr: Basic) -> bool:
     """Whether no infinite or undefined value is written in it. Its integrals and sums are not opened."""
     if expr.is_Atom:
         return expr is not S.NaN and expr is not S.ImaginaryUnit and not expr.is_infinite
-    return isinstance(expr, (sp.Integral, sp.Sum, Root)) or all(map(is_finite, expr.args))
+    return isinstance(expr, BINDERS) or all(map(is_finite, expr.args))
 
 
 def _is_linear(expr: Expr) -> bool:

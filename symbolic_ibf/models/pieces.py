@@ -7,8 +7,8 @@ from typing import TypeVar
 import sympy as sp
 from sympy import Basic, Expr, S, Symbol
 
+from symbolic_ibf.calculus.algebra.trees import BINDERS
 from symbolic_ibf.core.facts import Facts
-from symbolic_ibf.core.functions import Root
 from symbolic_ibf.core.inequalities import relation
 from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.symbols import fresh_symbol
@@ -18,7 +18,6 @@ from symbolic_ibf.syntax.inert import inert
 Formula = TypeVar("Formula", bound=Basic)
 
 KINKS = (sp.Piecewise, sp.Min, sp.Max)
-_BINDERS = (sp.Integral, sp.Sum, Root)
 
 
 def branches(
@@ -65,7 +64,7 @@ def in_cases(pieces: Sequence[tuple[Basic, Expr]], facts: Facts) -> Expr:
 
 def domain(expr: Basic, *, closed: bool = False) -> list[Basic]:
     """The conditions for the roots and logarithms in a formula to be real, innermost first."""
-    if isinstance(expr, (*_BINDERS, sp.Piecewise)):
+    if isinstance(expr, (*BINDERS, sp.Piecewise)):
         return []
     found = [condition for argument in expr.args for condition in domain(argument, closed=closed)]
     is_root = expr.is_Pow and not expr.exp.is_integer
@@ -82,11 +81,11 @@ def substituted(expr: Formula, values: Mapping[Symbol, Expr]) -> Formula:
 
 def bound_apart(expr: Formula, taken: Iterable[Symbol]) -> Formula:
     """With new names for those variables of integrals, sums and roots that have one of the names taken."""
-    if not expr.has(*_BINDERS):
+    if not expr.has(*BINDERS):
         return expr
     taken = set(taken)
     expr = expr.func(*(bound_apart(argument, taken) for argument in expr.args))
-    if isinstance(expr, _BINDERS):
+    if isinstance(expr, BINDERS):
         for variable in expr.bound_symbols:
             if variable.name in {s.name for s in taken}:
                 names = "jilm" if variable.is_integer else "twvzy"
@@ -99,7 +98,7 @@ def _first_choice(expr: Basic, kinds: tuple[type, ...]) -> Basic | None:
     """An outer Piecewise first, as it may rule out those inside it; but an inner minimum or maximum."""
     if isinstance(expr, sp.Piecewise) and sp.Piecewise in kinds:
         return expr
-    inner = () if isinstance(expr, _BINDERS) else (_first_choice(part, kinds) for part in expr.args)
+    inner = () if isinstance(expr, BINDERS) else (_first_choice(part, kinds) for part in expr.args)
     return next((found for found in inner if found is not None), expr if isinstance(expr, kinds) else None)
 
 
