@@ -51,7 +51,7 @@ def _offset(comparison: Comparison, *, additive: bool) -> Expr | None:
     if all(agree(offsets[0], other, min(comparison.digits, 40) * 3 // 4) for other in offsets):
         if offset.is_number and not depth(offset):
             return offset
-        near = exact_number(offsets[0]).limit_denominator(1000)
+        near = exact_number(offsets[0]).limit_denominator(comparison.digits)
         is_exact = near and agree(offsets[0], near._to_mpmath(200), comparison.digits * 3 // 4)
         return near if is_exact else sp.Float(offsets[0], min(comparison.digits, _SHOWN_DIGITS))
     limit = min(sp.count_ops(left), sp.count_ops(right)) // 2 + 1 if additive else _SIMPLE
@@ -65,7 +65,7 @@ def _offset(comparison: Comparison, *, additive: bool) -> Expr | None:
 def _valid_part(comparison: Comparison) -> Basic | None:
     """A condition that parts the points at which the sides agree from those at which they differ."""
     outcomes = [(point, comparison.outcome(point)) for point in comparison.trials.core]
-    judged = [(point, o is Outcome.AGREE) for point, o in outcomes if o in (Outcome.AGREE, Outcome.DIFFER)]
+    judged = [(point, o is Outcome.AGREE) for point, o in outcomes if o is not Outcome.UNKNOWN]
     simple = list(_conditions(comparison.formulas))
     joined = [join(a, b) for a, b in combinations(simple, 2) for join in (sp.And, sp.Or)]
     separating = (

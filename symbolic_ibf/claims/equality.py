@@ -8,9 +8,9 @@ import mpmath
 import sympy as sp
 from sympy import Expr
 
-from symbolic_ibf.calculus import is_zero
+from symbolic_ibf.calculus import is_zero, tidy
 from symbolic_ibf.claims.findings import Basis, Counterexample, Finding, Point, refuted, undecided
-from symbolic_ibf.claims.points import Trials, described, simplest, trials
+from symbolic_ibf.claims.points import Trials, described, is_inside, simplest, trials
 from symbolic_ibf.claims.sides import Side, affordable_digits, value
 from symbolic_ibf.claims.statements import Verdict
 from symbolic_ibf.core.region import Region
@@ -19,6 +19,7 @@ from symbolic_ibf.numeric.landmarks import depth
 from symbolic_ibf.numeric.precise.values import Mpf
 
 _GUARD_DIGITS = 2
+_NUDGE = sp.Rational(1, 10**12)
 _SCREENING_DIGITS = 12
 _DIGITS_BEYOND_A_DECIMAL = 5
 _VISIBLE_DIGITS = 5
@@ -57,8 +58,10 @@ class Comparison:
         """As many as can be had, unless a few show a difference already."""
         *ambitious, modest = (max(digits, self._least_digits) for digits in affordable_digits(*self.formulas))
         core = self.trials.core
-        if ambitious and any(self._outcome(point, _SCREENING_DIGITS) is Outcome.DIFFER for point in core):
-            return _SCREENING_DIGITS
+        for point in core if ambitious else ():
+            outcome = self._outcome(point, _SCREENING_DIGITS)
+            if outcome in (Outcome.DIFFER, Outcome.UNKNOWN):
+                return _SCREENING_DIGITS if outcome is Outcome.DIFFER else modest
         reached = (d for d in ambitious if all(self._outcome(p, d) is not Outcome.UNKNOWN for p in core))
         return next(reached, modest)
 
@@ -102,14 +105,14 @@ class Comparison:
         if self.left.worked == self.right.worked:
             return Finding(Verdict.TRUE, Basis.ALGEBRA)
         core, outlying, edges = self.trials
-        for point in (*core, *outlying):
-            if self.outcome(point) is Outcome.DIFFER:
+        outcomes = []
+        for point in (*core, *outlying, *edges):
+            outcomes.append(self.outcome(point))
+            if outcomes[-1] is Outcome.DIFFER and not self._is_convention(point):
                 return self._refutation(point)
-        # At an isolated point, a side that has no value is a convention and not a mistake.
-        for point in edges:
-            if self._differ_finitely(point):
-                return self._refutation(point)
-        outcomes = [self.outcome(point) for point in (*core, *outlying, *edges)]
+            # Each failed quadrature takes seconds, and the claim can no longer come out true by numbers.
+            if outcomes[: len(core)].count(Outcome.UNKNOWN) > 1 and any(map(depth, self.formulas)):
+                break
         agreeing = outcomes.count(Outcome.AGREE)
         found = Finding(Verdict.TRUE, Basis.AGREEMENT, agreeing, self.digits if agreeing else 0)
         if self.is_proved:
@@ -121,13 +124,30 @@ class Comparison:
             return undecided("neither side has a real value at the points that were tried")
         return self._hidden_difference() or found
 
-    def _differ_finitely(self, point: Point) -> bool:
-        return self.outcome(point) is Outcome.DIFFER and all(map(mpmath.isfinite, self.values(point)))
+    def _is_convention(self, point: Point) -> bool:
+        """Whether a side merely lacks a value at an isolated point, as a tied projection does.
+
+        An integral that diverges there, against a finite formula, is a mistake all the same.
+        """
+        values = self.values(point)
+        if all(map(mpmath.isfinite, values)):
+            return False
+        has_total = any(depth(side.stated) for side in (self.left, self.right))
+        if point in self.trials.edges:
+            return not (has_total and any(map(mpmath.isinf, values)) and any(map(mpmath.isfinite, values)))
+        beside = {
+            s: v if s.is_integer else v + _NUDGE / place for place, (s, v) in enumerate(point.items(), 1)
+        }
+        is_undefined = any(map(mpmath.isnan, values))
+        return is_undefined and is_inside(beside, self.region) and self.outcome(beside) is Outcome.AGREE
 
     def _hidden_difference(self) -> Finding | None:
         """The difference as one formula is worked out with rising precision, far beyond `digits`."""
         difference = self.right.worked - self.left.worked
-        for point in self.trials.core[: 0 if depth(difference) else _POINTS_FOR_THE_DIFFERENCE]:
+        if depth(difference):
+            return None
+        difference = tidy(difference, self.region.facts)
+        for point in self.trials.core[:_POINTS_FOR_THE_DIFFERENCE]:
             gap = value(difference, point, _VISIBLE_DIGITS)
             if gap and mpmath.isfinite(gap):
                 return refuted(Counterexample(point, *self.values(point), gap))

@@ -83,7 +83,7 @@ def read_claims(name: str | os.PathLike[str]) -> ClaimsFile:
         for number, entry in enumerate(stated.claim, 1):
             with located(f"claim {number}"):
                 claims.append(_claim(entry, f"Claim {number}", settings, problem_named))
-    return ClaimsFile(path, stated.title or path.stem, stated.about, tuple(claims))
+    return ClaimsFile(path, stated.title or f"Claims in {path.name}", stated.about, tuple(claims))
 
 
 def _setting(name: str, table: _SettingTable) -> Setting:

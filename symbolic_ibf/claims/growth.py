@@ -19,6 +19,7 @@ from symbolic_ibf.numeric.precise.values import Mpf
 _EXPONENTS = ((1, 2, 3, 4, 6, 12, 24, 48, 96), (1, 2, 3, 4, 6, 12, 24))
 _POINTS = (6, 2)
 """Both for closed forms, and for integrals."""
+_LEAST_REACH = 10**12
 _DIGITS = 6
 _NEGLIGIBLE = 1e-8
 
@@ -51,6 +52,10 @@ class _Trend:
 
     def finding(self, point: Point) -> Finding:
         sizes, errors = self._errors(self.others(point))
+        if len(sizes) < 4 or sizes[-1] < _LEAST_REACH:
+            return undecided(
+                f"the error could not be computed for large sizes{described(self.others(point))}"
+            )
         verdict = self._verdict([abs(error) for error in errors])
         if verdict is Verdict.UNDECIDED:
             return undecided(f"the error shows no clear trend{described(self.others(point))}")
@@ -82,8 +87,6 @@ class _Trend:
 
     def _verdict(self, errors: list[Mpf]) -> Verdict:
         """From the last three sizes, each of which is about the square of the one before."""
-        if len(errors) < 4:
-            return Verdict.UNDECIDED
         *early, first, second, third = errors
         if not any(map(mpmath.isfinite, (first, second, third))):
             return Verdict.FALSE

@@ -67,7 +67,7 @@ class Scope:
 def _ranges_of_sums(formulas: list[Expr]) -> list[Basic]:
     """A sum from 1 to n says that n is a whole number, and at least 1."""
     free = set(sorted_symbols(*formulas))
-    totals = sp.ordered(sp.Tuple(*formulas).atoms(sp.Sum, sp.Product))
+    totals = sp.ordered(sp.Tuple(*formulas).atoms(sp.Sum))
     ends = [(low, high) for total in totals for _, low, high in total.limits]
     return [
         relation(high, ">=", low) if (high - low).is_finite else relation(low, ">=", S.Zero)

@@ -11,11 +11,12 @@ from symbolic_ibf.core.errors import InputError
 from symbolic_ibf.core.inequalities import relation
 from symbolic_ibf.core.symbols import symbol
 from symbolic_ibf.syntax.inert import inert
-from symbolic_ibf.syntax.vocabulary import Notation
+from symbolic_ibf.syntax.vocabulary import BY_CLASS, Notation
 
 MAX_LENGTH = 10_000
 MAX_NESTING = 30
 MAX_TOWER = 4
+MAX_FACTORS = 100
 MAX_DIGITS = 3000
 MAX_ARGUMENT = 10**12
 MAX_EXPANDED_ARGUMENT = 1000
@@ -80,16 +81,38 @@ def hypergeometric(upper: Sequence[Expr], lower: Sequence[Expr], argument: Expr)
 
 
 def bound(kind: Callable[..., Expr], body: Expr, variable: Expr, low: Expr, high: Expr) -> Expr:
-    """An integral, a sum or a product. The index of the last two is an integer."""
+    """An integral, a sum, whose index is an integer, or a product, which is written out."""
     if not isinstance(variable, Symbol):
         raise InputError("the variable of an integral or a sum must be a single name")
-    if kind is not sp.Integral:
+    if kind is sp.Product:
+        return _written_out(body, variable, low, high)
+    if kind is sp.Sum:
         if low.has(variable) or high.has(variable):
             raise InputError(f"the index {variable} stands in its own limits")
         index = {variable: symbol(variable.name, integer=True)}
         body, variable = _checked(lambda e: e.xreplace(index), body), index[variable]
     found = _checked(kind, body, sp.Tuple(variable, low, high))
     return found if found.free_symbols else inert(found)
+
+
+def _written_out(factor: Expr, index: Symbol, first: Expr, last: Expr) -> Expr:
+    if not (first.is_Integer and last.is_Integer and last - first < MAX_FACTORS):
+        raise InputError(
+            f"a product needs numbers as its limits, and at most {MAX_FACTORS} factors; "
+            "write any other as the exponential of a sum of logarithms"
+        )
+    return product([_rebuilt(factor, {index: S(value)}) for value in range(first, last + 1)])
+
+
+def _rebuilt(expr: Basic, values: dict[Symbol, Expr]) -> Expr:
+    """With numbers put in, and within the same limits as if they had been typed."""
+    if not expr.has(*values) or expr in values:
+        return values.get(expr, expr)
+    parts = [_rebuilt(part, values) for part in expr.args]
+    if expr.is_Pow:
+        return power(*parts)
+    notation = BY_CLASS.get(expr.func)
+    return call(notation.name, [notation], parts) if notation else _checked(expr.func, *parts)
 
 
 def cases(pieces: Sequence[tuple[Expr, Basic]]) -> Expr:
@@ -123,7 +146,7 @@ def _checked(build: Callable[..., Expr], *arguments: Basic) -> Expr:
 def _require_below(limit: int, value: Expr, role: str) -> None:
     if value.is_Rational:
         size = abs(value)
-    elif value.is_number and not value.has(sp.Integral, sp.Sum, sp.Product):
+    elif value.is_number and not value.has(sp.Integral, sp.Sum):
         size = abs(_checked(lambda e: e.evalf(3), value))
     else:
         return

@@ -241,9 +241,8 @@ class _LatexPrinter(Printer):
             d = r"\mathrm{d}" if any(re.match(r"d(?![a-zA-Z])", name) for name in self.names) else "d"
             signs = "".join(r"\int" + self._range(*limit[1:]) + " " for limit in reversed(expr.limits))
             return signs + body + "".join(rf"\,{d}{self.print(limit[0])}" for limit in expr.limits)
-        sign = r"\sum" if isinstance(expr, sp.Sum) else r"\prod"
         ranges = [self._range(low, high, f"{self.print(index)}=") for index, low, high in expr.limits]
-        return "".join(f"{sign}{text} " for text in reversed(ranges)) + body
+        return "".join(rf"\sum{text} " for text in reversed(ranges)) + body
 
     def _range(self, low: Expr | None = None, high: Expr | None = None, index: str = "") -> str:
         return "" if high is None else f"_{{{index}{self._small(low)}}}^{{{self._small(high)}}}"

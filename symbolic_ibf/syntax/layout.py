@@ -9,7 +9,7 @@ from sympy.core.relational import Relational
 
 from symbolic_ibf.core.functions import Root
 
-BIG_OPERATORS = (sp.Integral, sp.Sum, sp.Product, Root)
+BIG_OPERATORS = (sp.Integral, sp.Sum, Root)
 _SMALLEST_DECIMAL = sp.Rational(1, 1000)
 _MOST_ZEROS = 6
 

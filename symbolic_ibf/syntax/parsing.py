@@ -63,7 +63,7 @@ def parse_call(text: str) -> tuple[str, list[Expr], dict[str, Expr]]:
 def adopt(expr: Basic) -> Any:
     """A user's SymPy expression in our symbols, with exact decimals. See also `stated_assumptions`."""
     symbols = {s: symbol(plain_name(s.name), integer=bool(s.is_integer)) for s in expr.atoms(Symbol)}
-    indices = {v for total in expr.atoms(sp.Sum, sp.Product) for v in total.variables}
+    indices = {v for total in expr.atoms(sp.Sum) for v in total.variables}
     symbols |= {index: symbol(plain_name(index.name), integer=True) for index in indices}
     decimals = {f: building.number(str(f)) for f in expr.atoms(sp.Float)}
     return expr.xreplace(symbols | decimals)

@@ -43,7 +43,7 @@ class _TextPrinter(Printer):
             return self._power(*expr.args)
         if isinstance(expr, sp.Piecewise):
             return f"cases({', '.join(self._case(*piece) for piece in expr.args)})"
-        if isinstance(expr, (sp.Integral, sp.Sum, sp.Product)):
+        if isinstance(expr, (sp.Integral, sp.Sum)):
             text = self.print(expr.function)
             for limit in expr.limits:
                 text = f"{type(expr).__name__.lower()}({text}, {self.listed(limit)})"

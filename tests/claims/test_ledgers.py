@@ -10,6 +10,7 @@ import sympy as sp
 from symbolic_ibf.api.verification import Verification
 from symbolic_ibf.claims import Judge, judge_files, read_claims
 from symbolic_ibf.claims.scope import ProblemScope, Scope
+from symbolic_ibf.claims.sides import Side
 from symbolic_ibf.core.symbols import sorted_symbols
 from symbolic_ibf.intrinsic import Deriver
 from symbolic_ibf.numeric import sample_points
@@ -95,16 +96,19 @@ def is_harmless(claim, key, mutant):
     (old, new), region = scope.bind(getattr(statement, key), mutant)
     if claim.kind == "Inequality":
         (left, new), region = scope.bind(statement.left, mutant)
-        old = left.doit()
+        old = left
+    old, new = (Side.of(formula, region).worked for formula in (old, new))
     for point in sample_points(region, sorted_symbols(old, new), 8, seed=7):
 
         def at(formula, point=point, **moved):
-            return formula.subs({s: moved.get(s.name, value) for s, value in point.items()}).doit().evalf(120)
+            return formula.subs({s: moved.get(s.name, value) for s, value in point.items()}).evalf(
+                60, maxn=500
+            )
 
         if claim.kind == "Inequality":
             same = sp.Rel(at(old), at(new), statement.relation)
         elif claim.kind == "Asymptotic":
-            gap = sp.simplify(new / old - 1 if statement.relative else new - old) / statement.rate
+            gap = (new / old - 1 if statement.relative else new - old) / statement.rate
             near, far = (abs(at(gap, n=sp.S(10) ** power)) for power in (40, 80))
             same = far < 1e-30 or (not statement.vanishes and far <= 1.001 * near)
         elif claim.kind == "UpToConstant":

@@ -7,6 +7,7 @@ from symbolic_ibf.models import load
 from symbolic_ibf.syntax import parse_condition, parse_formula
 
 ONE, TWO, THREE = (f"paper-example-{number}" for number in (1, 2, 3))
+OUTWARDS = "sign(theta)*max(abs(theta), 1)"
 
 
 def test_a_projection_that_is_right_on_one_piece(finding):
@@ -28,6 +29,7 @@ def test_a_projection_that_is_right_on_one_piece(finding):
         ({"problem": ONE, "quantity": "pi1.arithmetic.general", "formula": "u(-abs(theta))*H1"}, "false"),
         ({"problem": THREE, "quantity": "H0.arithmetic", "diverges": True}, "true"),
         ({"problem": THREE, "quantity": "H1.arithmetic", "diverges": True}, "false"),
+        ({"problem": "normal-outside-interval", "quantity": "P0.theta", "formula": OUTWARDS}, "true"),
         ({"problem": ONE, "solvable": False}, "false"),
     ],
 )
