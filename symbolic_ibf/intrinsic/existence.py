@@ -94,8 +94,8 @@ def undefined(average: str, projections: Sequence[Projection], sides: Sequence[S
 def exceptions(projections: Sequence[Projection], sides: Sequence[Side]) -> tuple[str, ...]:
     """Notes on failures too small to stop the solution."""
     ties = [
-        f"The projection onto {projection.onto.name} is not unique at isolated points. The solution holds off "
-        "them, and is continuous across them only if the relative prior is the same at the points that tie."
+        f"The projection onto {projection.onto.name} is not unique at isolated points. The solution holds "
+        "off them, and is continuous across them only if u or v is the same at the points that tie."
         for projection in projections
         if projection.ties is not S.false
     ]

@@ -11,12 +11,12 @@ import sympy as sp
 from sympy import Expr, S, Symbol
 
 from symbolic_ibf.calculus import expand_logs, is_zero, tidy
-from symbolic_ibf.calculus.algebra.trees import BINDERS, parts_of
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.inequalities import CannotIsolateError, relation
 from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.steps import Form, form_of
 from symbolic_ibf.core.symbols import fresh_symbol
+from symbolic_ibf.core.trees import BINDERS, parts_of
 from symbolic_ibf.models.pieces import substituted
 from symbolic_ibf.models.probing import agree, holds_throughout
 from symbolic_ibf.models.terms import separate

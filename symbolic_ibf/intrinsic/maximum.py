@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from itertools import islice, pairwise
+from itertools import combinations, islice, pairwise
 
 import sympy as sp
 from sympy import Basic, Expr, S, Symbol
@@ -98,6 +98,10 @@ def maximise(problem: Maximisation) -> list[Piece]:
         return _provided(sp.And(*settled), problem.without(settled), Verdict.EXCLUDED)
     if not problem.unknowns:
         return [Piece()]
+    for first, second in combinations([bound for bound in problem.bounds if bound.is_Relational], 2):
+        if sp.expand(first.gts - first.lts + second.gts - second.lts) == 0:
+            # Opposite bounds leave an equation, as when two uniform laws have the same width.
+            return _on_face(problem.without([first, second]), first)
     peaks = {}
     for unknown in problem.unknowns:
         try:
@@ -227,8 +231,6 @@ def _nearest(problem: Maximisation, unknown: Symbol, peak: Expr, bounds: list[Ba
         spans = [(low, high) for ((_, low, high),) in Region(sp.And(*bounds)).boxes([unknown], facts)]
     except CannotIsolateError:
         raise UnsolvedError(bounds) from None
-    if not spans:
-        spans = _single_point(bounds, unknown, facts)
     spans = sorted(
         spans, key=lambda span: sum(facts.holds(at_most(end, span[0])) is True for _, end in spans)
     )
@@ -246,17 +248,6 @@ def _nearest(problem: Maximisation, unknown: Symbol, peak: Expr, bounds: list[Ba
         level = negation(_beats(problem, unknown, high, low)) & negation(_beats(problem, unknown, low, high))
         found.append(Piece(level, verdict=Verdict.TIED))
     return found
-
-
-def _single_point(bounds: list[Basic], unknown: Symbol, facts: Facts) -> list[tuple[Expr, Expr]]:
-    """Bounds that leave no interval may still leave a point, as when two uniform laws have the same width."""
-    edges = [
-        edge
-        for bound in bounds
-        if bound.is_Relational
-        for edge in roots(bound.lhs - bound.rhs, unknown, facts)
-    ]
-    return [(edge, edge) for edge in edges if facts.holds(sp.And(*bounds).xreplace({unknown: edge}))][:1]
 
 
 def _clamped(unknown: Symbol, peak: Expr, low: Expr, high: Expr, facts: Facts) -> list[Piece]:

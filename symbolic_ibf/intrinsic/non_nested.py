@@ -29,6 +29,7 @@ _MOST_STEPS = 3
 _MOST_ITERATIONS = 60
 _MOST_FIXED_SETS = 4
 _POINTS_PER_FIXED_SET = 3
+_POINTS_FOR_ORBITS = 12
 _ANY_INVARIANT = "Any positive function that T leaves unchanged may multiply u."
 
 Map = Mapping[Symbol, Expr]
@@ -67,6 +68,10 @@ def _without_projections(equations: Equations) -> Solution:
     return Solution(
         equations.average, Status.UNSOLVED, "A projection was not found, so the equations are not known."
     )
+
+
+def _coincide(image: Point, point: Point) -> bool:
+    return all(abs(image[t] - point[t]) <= 10.0**-DIGITS * abs(point[t]) for t in image)
 
 
 @dataclass(frozen=True)
@@ -130,15 +135,26 @@ class _Reduced:
 
     def _by_finite_orbits(self) -> Solution | None:
         """If T reaches a fixed point in n steps, u is the product of R along the way."""
+        lengths = []
+        for start in sample_points(self.region, self.symbols, _POINTS_FOR_ORBITS):
+            if (length := self._steps_to_rest(start)) is None:
+                return None
+            lengths.append(length)
+        steps = max(lengths, default=0)
         power: Map = {t: t for t in self.T}
         u = S.One
+        for _ in range(steps):
+            u, power = u * substituted(self.R, power), self._composed(self.T, power)
+        return self._along_orbits(u, steps, power)
+
+    def _steps_to_rest(self, point: Point) -> int | None:
         for steps in range(_MOST_STEPS + 1):
-            further = self._composed(self.T, power)
-            if all(agree(further[t], power[t], self.region) for t in power):
-                return self._along_orbits(u, steps, power)
-            if any(form_of(value) is Form.NUMERIC for value in further.values()):
+            image = moved(self.T, point)
+            if image is None:
                 break
-            u, power = u * substituted(self.R, power), further
+            if _coincide(image, point):
+                return steps
+            point = point | image
         return None
 
     def _along_orbits(self, u: Expr, steps: int, limit: Map) -> Solution | None:
@@ -199,8 +215,7 @@ class _Reduced:
             if image is None:
                 return None
             orbit.append(start | image)
-        back = all(abs(orbit[-1][t] - start[t]) <= 10.0**-DIGITS * abs(start[t]) for t in self.T)
-        return orbit[:-1] if back else None
+        return orbit[:-1] if _coincide({t: orbit[-1][t] for t in self.T}, start) else None
 
     def _attractors(self) -> Iterator[list[Point]]:
         """A fixed point that iteration finds. Not finding one proves nothing."""
@@ -209,7 +224,7 @@ class _Reduced:
                 image = moved(self.T, point)
                 if image is None or any(not 1e-8 < abs(value) < 1e8 for value in image.values() if value):
                     break
-                if all(abs(image[t] - point[t]) <= 10.0**-DIGITS * abs(point[t]) for t in image):
+                if _coincide(image, point):
                     yield from [[point | image]] if holds(self.region.condition, point | image) else []
                     break
                 point = point | image

@@ -9,10 +9,10 @@ import sympy as sp
 from sympy import Basic, Expr, S, Symbol
 
 from symbolic_ibf.calculus import is_zero, tidy
-from symbolic_ibf.calculus.algebra.trees import BINDERS
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.functions import Phi
 from symbolic_ibf.core.signs import ZERO
+from symbolic_ibf.core.trees import BINDERS
 from symbolic_ibf.models.terms import Terms, merged_powers, separate
 
 Solution = dict[Symbol, Expr]

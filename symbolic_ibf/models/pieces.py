@@ -7,11 +7,11 @@ from typing import TypeVar
 import sympy as sp
 from sympy import Basic, Expr, S, Symbol
 
-from symbolic_ibf.calculus.algebra.trees import BINDERS
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.inequalities import relation
 from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.symbols import fresh_symbol
+from symbolic_ibf.core.trees import BINDERS
 from symbolic_ibf.models.probing import negation
 from symbolic_ibf.syntax.inert import inert
 
