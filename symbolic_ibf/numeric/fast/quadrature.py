@@ -20,6 +20,7 @@ _MOST_INTERVALS = 300
 _HUGE_LOG = 1e4
 _DOMINANT = 60
 _ALL_ERROR = 5
+_HOPELESSLY_LOST = 4
 
 
 @cache
@@ -77,8 +78,8 @@ def _refine(
         if not intervals.panel.size:
             return
         row = panels.row[intervals.panel]
-        nodes = _at_nodes(function, panels.take(intervals.panel), intervals, level[row], stake.noisy)
-        found, own, beside_end = _apply_rule(*nodes, intervals.stop - intervals.start)
+        nodes, lost = _at_nodes(function, panels.take(intervals.panel), intervals, level[row], stake.noisy)
+        found, own, beside_end = _apply_rule(nodes, lost, intervals.stop - intervals.start)
         mass = np.logaddexp(tally.mass, log_total(found.mass, row, tally.count))
         level = stake.level(mass)
         # An end that is about the highest point of its whole row may stand beside a peak.
@@ -86,6 +87,8 @@ def _refine(
         used += np.bincount(row, minlength=tally.count)
         again = (own > level[row] + np.log(tolerance / 4)) & (own > found.error) & np.isfinite(mass[row])
         again &= (used[row] < _MOST_INTERVALS) & (rounds_left > 0)
+        # No halving brings back a band of values that rounding has spoilt.
+        again &= (lost.sum(axis=1) < _HOPELESSLY_LOST) | (own > level[row] + np.log(tolerance) / 2)
         if before is not None:
             # Rounding noise stays in both halves, where a kink or a peak would be in one.
             stalled = (own > np.tile(before, 2) - 2) & (own < found.mass + np.log(np.sqrt(tolerance)))
