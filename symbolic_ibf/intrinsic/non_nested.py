@@ -29,7 +29,8 @@ _MOST_STEPS = 3
 _MOST_ITERATIONS = 60
 _MOST_FIXED_SETS = 4
 _POINTS_PER_FIXED_SET = 3
-_POINTS_FOR_ORBITS = 12
+_POINTS_FOR_ORBITS = 8
+_FAR = 6.0  # up to exp(6) from a boundary, where an orbit may need more steps
 _ANY_INVARIANT = "Any positive function that T leaves unchanged may multiply u."
 
 Map = Mapping[Symbol, Expr]
@@ -136,7 +137,9 @@ class _Reduced:
     def _by_finite_orbits(self) -> Solution | None:
         """If T reaches a fixed point in n steps, u is the product of R along the way."""
         lengths = []
-        for start in sample_points(self.region, self.symbols, _POINTS_FOR_ORBITS):
+        near = sample_points(self.region, self.symbols, _POINTS_FOR_ORBITS)
+        far = sample_points(self.region, self.symbols, _POINTS_FOR_ORBITS, seed=1, spread=_FAR)
+        for start in (*near, *far):
             if (length := self._steps_to_rest(start)) is None:
                 return None
             lengths.append(length)

@@ -15,7 +15,7 @@ from symbolic_ibf.core.symbols import sorted_symbols
 from symbolic_ibf.intrinsic.checked import Total, checked_tidy
 from symbolic_ibf.intrinsic.marginals import parameter_boxes
 from symbolic_ibf.intrinsic.results import NamedLaw, Propriety
-from symbolic_ibf.models import Law, Problem
+from symbolic_ibf.models import Law, Problem, Relation
 from symbolic_ibf.models.equations import UnsolvedError, is_finite, solutions
 from symbolic_ibf.models.naming import recognise
 from symbolic_ibf.models.nesting import renamed_apart
@@ -93,7 +93,8 @@ def _is_promising(density: Expr, over: tuple[Symbol, ...], average: str) -> bool
 def _mass_of_pi0(problem: Problem, pi0: Quantity, check: bool) -> Quantity | None:
     """If the models are nested and u is constant: the mass of the arithmetic pi1, a bound for the other."""
     null = problem.M0
-    if not problem.nesting.nested or tidy(pi0.expr / null.prior, pi0.region.facts).has(*null.parameters):
+    inside = problem.nesting.relation in (Relation.NESTED, Relation.BOUNDARY)
+    if not inside or tidy(pi0.expr / null.prior, pi0.region.facts).has(*null.parameters):
         return None
     boxes = parameter_boxes(null, null.space, null.parameters, problem.ranges.facts)
     return Total(pi0.expr, boxes, problem.ranges).quantity("mass", problem.constants, check=check)
