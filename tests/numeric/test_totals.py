@@ -206,14 +206,6 @@ def test_a_curve_of_integrals():
     assert curve == pytest.approx([float(mpmath.ncdf(-m / 2**0.5)) for m in means], rel=1e-9, abs=0)
 
 
-def test_products():
-    assert evaluate(sp.Product(k - a, (k, 1, 3)), {a: "1.5"}) == -0.375
-    assert evaluate(sp.Product(k - a, (k, 1, 3)), {a: 2}) == 0
-    assert float(evaluate(sp.Product(1 - 1 / (2 * k) ** 2, (k, 1, oo)))) == pytest.approx(
-        2 / np.pi, rel=1e-15
-    )
-
-
 @pytest.mark.parametrize("name", [name for name, case in KNOWN.items() if SMALL < abs(case[1]) < 1000])
 def test_few_digits_are_right_too(name):
     formula, value, exact = KNOWN[name]

@@ -15,7 +15,7 @@ from sympy.core.relational import Relational
 
 from symbolic_ibf.core.errors import NumericalError
 from symbolic_ibf.core.functions import Phi, Root
-from symbolic_ibf.numeric.landmarks import depth, landmarks, nested, oscillates, outermost
+from symbolic_ibf.numeric.landmarks import depth, landmarks, oscillates, outermost
 from symbolic_ibf.numeric.precise import functions
 from symbolic_ibf.numeric.precise.quadrature import Integrand, Traits, integrate
 from symbolic_ibf.numeric.precise.roots import only_root, sign_changes
@@ -109,8 +109,6 @@ class Compiler:
             return self._total(expr)
         if isinstance(expr, Root):
             return self._root(expr)
-        if isinstance(expr, sp.Product):
-            return self.node(_through_sums(expr))
         return self._call(expr)
 
     def _sum(self, expr: Expr) -> Node:
@@ -311,13 +309,6 @@ def _remembering(node: Node, symbols: tuple[Symbol, ...]) -> Node:
 @lru_cache(maxsize=1024)
 def _difference(relation: Relational) -> Expr:
     return relation.lhs - relation.rhs
-
-
-def _through_sums(product: sp.Product) -> Expr:
-    negatives = nested(sp.Sum, sp.Piecewise((1, product.function < 0), (0, True)), product.limits)
-    logs = nested(sp.Sum, sp.log(sp.Abs(product.function)), product.limits)
-    sign = sp.Pow(-1, negatives, evaluate=False)
-    return sp.Mul(sign, sp.exp(logs, evaluate=False), evaluate=False)
 
 
 def _is_exact(term: Expr) -> bool:
