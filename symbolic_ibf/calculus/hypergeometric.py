@@ -8,7 +8,10 @@ from sympy import Expr, S
 
 from symbolic_ibf.calculus.algebra.functions import gamma, series_term
 from symbolic_ibf.calculus.algebra.normal import Normaliser
-from symbolic_ibf.calculus.algebra.trees import (
+from symbolic_ibf.core.facts import Facts
+from symbolic_ibf.core.functions import Dawson, Phi, TricomiU
+from symbolic_ibf.core.signs import ANY, NONZERO, POSITIVE
+from symbolic_ibf.core.trees import (
     at_zero,
     call,
     derivative,
@@ -20,9 +23,6 @@ from symbolic_ibf.calculus.algebra.trees import (
     substituted,
     times,
 )
-from symbolic_ibf.core.facts import Facts
-from symbolic_ibf.core.functions import Dawson, Phi, TricomiU
-from symbolic_ibf.core.signs import ANY, NONZERO, POSITIVE
 
 _MOST_STEPS = 8
 _HALF, _THREE_HALVES = S.Half, sp.Rational(3, 2)

@@ -9,7 +9,14 @@ from sympy import Expr, S
 from symbolic_ibf.calculus.algebra.normal import Normaliser
 from symbolic_ibf.calculus.algebra.polynomials import TooLargeError
 from symbolic_ibf.calculus.algebra.tidy import tidy
-from symbolic_ibf.calculus.algebra.trees import (
+from symbolic_ibf.calculus.rules import rules_for
+from symbolic_ibf.calculus.task import Move, Role, Rule, Task, cases, varying
+from symbolic_ibf.core.facts import Facts
+from symbolic_ibf.core.inequalities import CannotIsolateError, positivity
+from symbolic_ibf.core.signs import NONNEGATIVE, POSITIVE
+from symbolic_ibf.core.steps import Outcome, Step
+from symbolic_ibf.core.symbols import Limit
+from symbolic_ibf.core.trees import (
     NotDifferentiableError,
     depends,
     parts_of,
@@ -18,13 +25,6 @@ from symbolic_ibf.calculus.algebra.trees import (
     symbols_of,
     times,
 )
-from symbolic_ibf.calculus.rules import rules_for
-from symbolic_ibf.calculus.task import Move, Role, Rule, Task, cases, varying
-from symbolic_ibf.core.facts import Facts
-from symbolic_ibf.core.inequalities import CannotIsolateError, positivity
-from symbolic_ibf.core.signs import NONNEGATIVE, POSITIVE
-from symbolic_ibf.core.steps import Outcome, Step
-from symbolic_ibf.core.symbols import Limit
 
 # Counts, not clocks, bound the search, so that its answer never depends on the machine.
 _MOST_WORK = 12_000  # the sizes of all integrands met, added up

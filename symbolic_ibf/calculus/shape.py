@@ -9,7 +9,7 @@ from sympy import Expr, S, Symbol
 from symbolic_ibf.calculus.algebra.normal import Normaliser
 from symbolic_ibf.calculus.algebra.polynomials import TooLargeError
 from symbolic_ibf.calculus.algebra.products import Product, factor, multiplied
-from symbolic_ibf.calculus.algebra.trees import depends, over, plus, power, times
+from symbolic_ibf.core.trees import depends, over, plus, power, times
 
 _MOST_TERMS = 400
 _HIGHEST_DEGREE = 24

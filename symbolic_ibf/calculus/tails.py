@@ -9,7 +9,12 @@ import sympy as sp
 from sympy import Basic, Expr, S
 
 from symbolic_ibf.calculus.algebra.normal import Normaliser
-from symbolic_ibf.calculus.algebra.trees import (
+from symbolic_ibf.calculus.shape import Shape, coefficients, collected
+from symbolic_ibf.calculus.task import Task
+from symbolic_ibf.core.functions import Dawson, Phi
+from symbolic_ibf.core.inequalities import positivity
+from symbolic_ibf.core.signs import NEGATIVE, NONZERO, POSITIVE, ZERO
+from symbolic_ibf.core.trees import (
     call,
     depends,
     derivative,
@@ -19,11 +24,6 @@ from symbolic_ibf.calculus.algebra.trees import (
     substituted,
     times,
 )
-from symbolic_ibf.calculus.shape import Shape, coefficients, collected
-from symbolic_ibf.calculus.task import Task
-from symbolic_ibf.core.functions import Dawson, Phi
-from symbolic_ibf.core.inequalities import positivity
-from symbolic_ibf.core.signs import NEGATIVE, NONZERO, POSITIVE, ZERO
 
 Scale = tuple[Expr, Expr, Expr, Expr]
 """(r, p, q, s) stands for exp(r·t) · t^p · (log t)^q · (log log t)^s, which tends to infinity with t."""

@@ -13,7 +13,12 @@ from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 from symbolic_ibf.calculus.algebra.cases import negated
 from symbolic_ibf.calculus.algebra.normal import Normaliser, facts_inside
 from symbolic_ibf.calculus.algebra.products import Product, factor, multiplied
-from symbolic_ibf.calculus.algebra.trees import (
+from symbolic_ibf.calculus.shape import Shape, collected
+from symbolic_ibf.core.facts import Facts
+from symbolic_ibf.core.inequalities import positivity
+from symbolic_ibf.core.signs import NONZERO
+from symbolic_ibf.core.symbols import Limit, fresh_symbol
+from symbolic_ibf.core.trees import (
     call,
     depends,
     parts_of,
@@ -23,11 +28,6 @@ from symbolic_ibf.calculus.algebra.trees import (
     times,
     total,
 )
-from symbolic_ibf.calculus.shape import Shape, collected
-from symbolic_ibf.core.facts import Facts
-from symbolic_ibf.core.inequalities import positivity
-from symbolic_ibf.core.signs import NONZERO
-from symbolic_ibf.core.symbols import Limit, fresh_symbol
 
 
 class Task:

@@ -3,7 +3,7 @@
 import sympy as sp
 from sympy import Expr, S
 
-from symbolic_ibf.calculus.algebra.trees import at_zero
+from symbolic_ibf.core.trees import at_zero
 
 
 def alternating_zeta(s: Expr, a: Expr) -> Expr | None:

@@ -1,18 +1,16 @@
 """What is known about the symbols, and the signs that follow from it.
 
-Every answer is a proof or "not known". Each inequality that is linear in some symbol is used to write that
-symbol through positive coordinates (0 < p < 1 becomes p = w/(1 + w)), after which the sign of a polynomial
-can usually be read off its coefficients.
+Every answer is a proof or "not known".
 """
 
 from collections.abc import Iterable
 from functools import cached_property
 
 import sympy as sp
-from mpmath.libmp import NoConvergence
 from sympy import Basic, Dummy, Expr, S
 from sympy.core.relational import Relational
 
+from symbolic_ibf.core.coordinates import Coordinates, of_constant, opaque_parts
 from symbolic_ibf.core.functions import Dawson, OwenT, Phi, Root, TricomiU
 from symbolic_ibf.core.signs import (
     ABSOLUTE,
@@ -29,6 +27,7 @@ from symbolic_ibf.core.signs import (
     of_number,
 )
 from symbolic_ibf.core.symbols import Infinitesimal
+from symbolic_ibf.core.trees import symbols_of
 
 RELATION_SIGNS = {
     ">": POSITIVE,
@@ -45,8 +44,6 @@ _POSITIVE_IN_LAST = (sp.uppergamma, sp.besselk, sp.expint)
 _INCREASING = (sp.exp, sp.log, sp.atan, sp.erf, sp.sinh, sp.tanh, Phi)
 _RANGES = {Phi: (0, 1), sp.erf: (-1, 1), sp.erfc: (0, 2), sp.tanh: (-1, 1), sp.atan: (-sp.pi / 2, sp.pi / 2)}
 _MARGIN = sp.Rational(1, 1000)
-_MOST_SYMBOLS = 8
-_MOST_OPERATIONS = 150  # expanding anything larger costs more than its sign is worth
 
 
 class Facts:
@@ -83,12 +80,12 @@ class Facts:
         return self.with_signs(*((gap, signs) for gap in gaps))
 
     def without(self, *symbols: Expr) -> "Facts":
-        kept = [(expr, signs) for expr, signs in self.known if expr.free_symbols.isdisjoint(symbols)]
+        kept = [(expr, signs) for expr, signs in self.known if symbols_of(expr).isdisjoint(symbols)]
         return self if len(kept) == len(self.known) else Facts(kept)
 
     @property
     def symbols(self) -> set[Expr]:
-        return {symbol for expr, _ in self.known for symbol in expr.free_symbols}
+        return {symbol for expr, _ in self.known for symbol in symbols_of(expr)}
 
     def is_positive(self, expr: Expr) -> bool:
         return self.signs(expr) == POSITIVE
@@ -166,7 +163,7 @@ class Facts:
         if expr.is_Atom:
             return POSITIVE if expr.is_extended_positive else NEGATIVE if expr.is_extended_negative else ANY
         signs = self._of_function(expr)
-        return signs if signs != ANY else _of_constant(expr)
+        return signs if signs != ANY else of_constant(expr)
 
     def _of_power(self, base: Expr, exponent: Expr) -> int:
         signs = self.signs(base)
@@ -229,9 +226,9 @@ class Facts:
             signs = PLUS[signs][self.signs(term)]
         if signs in (POSITIVE, NEGATIVE):
             return signs
-        if not expr.free_symbols:
-            return _of_constant(expr)
-        small = [s for s in expr.free_symbols if isinstance(s, Infinitesimal)]
+        if not symbols_of(expr):
+            return of_constant(expr)
+        small = [s for s in symbols_of(expr) if isinstance(s, Infinitesimal)]
         if small:
             limit = self.signs(expr.xreplace(dict.fromkeys(small, S.Zero)))
             return signs if limit == ZERO else limit
@@ -248,7 +245,7 @@ class Facts:
     def _from_stated_sum(self, expr: Expr) -> int:
         """A stated sum, times a number or plus a number."""
         for stated, signs in self.known:
-            if stated.is_Add and stated.free_symbols == expr.free_symbols:
+            if stated.is_Add and symbols_of(stated) == symbols_of(expr):
                 term = next(t for t in stated.args if not t.is_number)
                 coefficient, rest = term.as_coeff_Mul()
                 ratio = expr.as_coefficients_dict().get(rest, S.Zero) / coefficient
@@ -260,25 +257,13 @@ class Facts:
         return ANY
 
     @cached_property
-    def _coordinates(self) -> "_Coordinates":
-        coordinates = _Coordinates()
-        for expr, signs in sorted(self.known, key=lambda fact: len(fact[0].free_symbols)):
-            if signs in (POSITIVE, NONNEGATIVE):
-                coordinates.restrict(expr, strict=signs == POSITIVE)
-            elif signs in (NEGATIVE, NONPOSITIVE):
-                coordinates.restrict(-expr, strict=signs == NEGATIVE)
-        return coordinates
+    def _coordinates(self) -> Coordinates:
+        return Coordinates(self.known)
 
     def _through_coordinates(self, expr: Expr) -> int:
-        coordinates = self._coordinates
-        opaque: dict[Expr, Expr] = {}
-        stated = dict(coordinates.signs)
-        for part in _opaque_parts(expr):
-            opaque[part] = self._stand_in(part, stated)
-        image = expr.xreplace({**coordinates.images, **opaque})
-        if sp.count_ops(image) > _MOST_OPERATIONS:
-            return ANY
-        return _of_rational_function(image, stated)
+        stated: dict[Expr, int] = {}
+        stand_ins = {part: self._stand_in(part, stated) for part in dict.fromkeys(opaque_parts(expr))}
+        return self._coordinates.signs_of(expr, stand_ins, stated)
 
     def _stand_in(self, part: Expr, stated: dict[Expr, int]) -> Expr:
         """A new coordinate, or a function of one, that covers every value of a transcendental part."""
@@ -331,53 +316,6 @@ class Facts:
         return TIMES[TIMES[self.signs(first)][self.signs(unit)]][self.signs(inner - 1)]
 
 
-class _Coordinates:
-    """Writes the constrained symbols as rational functions of coordinates with only a sign to obey."""
-
-    def __init__(self) -> None:
-        self.images: dict[Expr, Expr] = {}
-        self.signs: dict[Expr, int] = {}
-
-    def restrict(self, expr: Expr, *, strict: bool) -> None:
-        """Use `expr > 0` if it is linear in a coordinate. Leaving it out only loses knowledge."""
-        if expr.is_Symbol and expr not in self.images and expr not in self.signs:
-            self.signs[expr] = POSITIVE if strict else NONNEGATIVE
-            return
-        if any(part.free_symbols for part in _opaque_parts(expr)):
-            return
-        numerator, denominator = expr.xreplace(self.images).as_numer_denom()
-        below = _of_rational_function(denominator, self.signs) & NONZERO
-        if below == NONZERO:
-            return
-        numerator = sp.expand(numerator if below == POSITIVE else -numerator)
-        for old in sorted(numerator.free_symbols, key=lambda s: (s in self.signs, s.sort_key())):
-            offset, rest = numerator.as_independent(old, as_Add=True)
-            slope = sp.expand(rest / old)
-            image = None if slope.has(old) else self._solved(old, slope, offset, strict)
-            if image is not None:
-                self.images = {s: value.xreplace({old: image}) for s, value in self.images.items()}
-                self.images[old] = image
-                return
-
-    def _solved(self, old: Expr, slope: Expr, offset: Expr, strict: bool) -> Expr | None:
-        rising, start = _of_rational_function(slope, self.signs), _of_rational_function(offset, self.signs)
-        w, bound = Dummy("w"), self.signs.get(old, ANY)
-        self.signs[w] = POSITIVE if strict else NONNEGATIVE
-        if rising not in (POSITIVE, NEGATIVE):
-            return None
-        if bound == ANY or (rising == POSITIVE and start == NEGATIVE):
-            return (w - offset) / slope
-        if rising == POSITIVE and start in (ZERO, NONPOSITIVE) and strict:
-            return (w - offset) / slope
-        if rising == POSITIVE or start != POSITIVE:
-            return None
-        if bound == POSITIVE:
-            return -offset / slope / (1 + w)
-        other = Dummy("w")
-        self.signs[other] = NONNEGATIVE
-        return -offset / slope * other / (other + w)
-
-
 def exponential_of(expr: Expr) -> Expr | None:
     """The product whose logarithm is this sum of logarithms, if it is one."""
     terms = [term.as_coeff_Mul() for term in expr.args] if expr.is_Add else []
@@ -388,79 +326,3 @@ def exponential_of(expr: Expr) -> Expr | None:
 
 def _conjuncts(condition: Basic) -> list[Basic]:
     return list(sp.ordered(condition.args)) if isinstance(condition, sp.And) else [condition]
-
-
-def _opaque_parts(expr: Expr) -> list[Expr]:
-    """The largest parts, other than symbols and constants, of which the expression is a rational function."""
-    if expr.is_Add or expr.is_Mul:
-        return [part for argument in expr.args for part in _opaque_parts(argument)]
-    if expr.is_Pow and expr.exp.is_Integer:
-        return _opaque_parts(expr.base)
-    return [expr] if not expr.is_Atom and (expr.free_symbols or expr.has(sp.hyper)) else []
-
-
-def _of_constant(expr: Expr) -> int:
-    if not expr.is_number or expr.has(sp.Integral, sp.Sum, Root):
-        return ANY
-    try:
-        value = expr.evalf(15)
-    except (ValueError, NoConvergence):  # how mpmath gives up
-        return ANY
-    return of_number(value) if value.is_Float and value._prec > 20 else ANY
-
-
-def _of_rational_function(expr: Expr, stated: dict[Expr, int]) -> int:
-    numerator, denominator = expr.as_numer_denom()
-    return TIMES[_of_polynomial(numerator, stated)][_of_polynomial(denominator, stated) & NONZERO or ANY]
-
-
-def _of_polynomial(expr: Expr, stated: dict[Expr, int], *, expanded: bool = False) -> int:
-    if expr.is_Rational:
-        return of_number(expr.p)
-    if expr.is_Symbol:
-        return stated.get(expr, ANY)
-    if expr.is_number:
-        return _of_constant(expr)
-    if expr.is_Pow:
-        signs = _of_polynomial(expr.base, stated)
-        return signs if expr.exp.is_odd else ABSOLUTE[signs]
-    table, signs = (TIMES, POSITIVE) if expr.is_Mul else (PLUS, ZERO)
-    for argument in expr.args:
-        signs = table[signs][_of_polynomial(argument, stated)]
-    if signs != ANY or expr.is_Mul:
-        return signs
-    if not expanded:
-        return _of_polynomial(sp.expand(expr), stated, expanded=True)
-    return _of_factors_or_squares(expr, stated)
-
-
-def _of_factors_or_squares(expr: Expr, stated: dict[Expr, int]) -> int:
-    """For an expanded polynomial with terms of both signs."""
-    symbols = sorted(expr.free_symbols, key=lambda s: s.sort_key())
-    if len(symbols) > _MOST_SYMBOLS:
-        return ANY
-    polynomial = sp.Poly(expr, *symbols)
-    if any(polynomial.degree(s) % 2 and s not in stated for s in symbols):
-        return ANY  # it changes sign with that symbol
-    if polynomial.total_degree() < 2:
-        signs = _of_polynomial(polynomial.coeff_monomial(1), stated)
-        for variable in symbols:
-            slope = _of_polynomial(polynomial.coeff_monomial(variable), stated)
-            signs = PLUS[signs][TIMES[slope][stated[variable]]]
-        return signs
-    if polynomial.domain.is_ZZ or polynomial.domain.is_QQ:
-        factored = sp.factor(expr)
-        if sum(1 for f in sp.Mul.make_args(factored) if not f.is_number) > 1 or any(
-            f.is_Pow for f in sp.Mul.make_args(factored)
-        ):
-            return _of_polynomial(factored, stated)
-    for variable in symbols:
-        if polynomial.degree(variable) == 2:
-            a, b, c = sp.Poly(expr, variable).all_coeffs()
-            leading = _of_polynomial(a, stated)
-            if leading in (POSITIVE, NEGATIVE):
-                excess = _of_polynomial(sp.expand(4 * a * c - b**2), stated, expanded=True)
-                if not excess & NEGATIVE:
-                    return TIMES[leading][PLUS[NONNEGATIVE][excess]]
-                break
-    return ANY

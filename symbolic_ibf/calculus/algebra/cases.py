@@ -7,11 +7,11 @@ from sympy import Basic, Expr, S
 from sympy.core.relational import Relational
 
 from symbolic_ibf.calculus.algebra.normal import Normaliser
-from symbolic_ibf.calculus.algebra.trees import call, minus, over, parts_of, piecewise, substituted, times
 from symbolic_ibf.calculus.algebra.zero import is_zero
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.inequalities import relation
 from symbolic_ibf.core.signs import NEGATIVE, POSITIVE, ZERO
+from symbolic_ibf.core.trees import call, minus, over, parts_of, piecewise, substituted, times
 
 Pieces = list[tuple[Expr, Basic]]
 

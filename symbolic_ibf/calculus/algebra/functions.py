@@ -7,9 +7,9 @@ import sympy as sp
 from sympy import Expr, S
 
 from symbolic_ibf.calculus.algebra.products import Product, factor, multiplied
-from symbolic_ibf.calculus.algebra.trees import at_zero, call, minus, over, plus, power, times
 from symbolic_ibf.core.functions import Dawson, Phi
 from symbolic_ibf.core.signs import NEGATIVE, POSITIVE, ZERO
+from symbolic_ibf.core.trees import at_zero, call, minus, over, plus, power, times
 
 if TYPE_CHECKING:
     from symbolic_ibf.calculus.algebra.normal import Normaliser

@@ -10,7 +10,12 @@ from sympy.core.relational import Relational
 from symbolic_ibf.calculus.algebra.functions import rewritten
 from symbolic_ibf.calculus.algebra.products import Product, factor, multiplied, scaled
 from symbolic_ibf.calculus.algebra.sums import SumFactoriser
-from symbolic_ibf.calculus.algebra.trees import (
+from symbolic_ibf.core.facts import Facts
+from symbolic_ibf.core.functions import Root
+from symbolic_ibf.core.inequalities import relation
+from symbolic_ibf.core.signs import NEGATIVE, POSITIVE, ZERO
+from symbolic_ibf.core.symbols import Limit
+from symbolic_ibf.core.trees import (
     call,
     minus,
     parts_of,
@@ -21,11 +26,6 @@ from symbolic_ibf.calculus.algebra.trees import (
     times,
     total,
 )
-from symbolic_ibf.core.facts import Facts
-from symbolic_ibf.core.functions import Root
-from symbolic_ibf.core.inequalities import relation
-from symbolic_ibf.core.signs import NEGATIVE, POSITIVE, ZERO
-from symbolic_ibf.core.symbols import Limit
 
 _UNDEFINED = Product(S.NaN)
 _LARGEST_TRIAL_DIVISOR = 1000

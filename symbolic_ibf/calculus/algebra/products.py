@@ -8,7 +8,7 @@ import sympy as sp
 from sympy import Expr, S
 from sympy.core.mul import _mulsort
 
-from symbolic_ibf.calculus.algebra.trees import power, times
+from symbolic_ibf.core.trees import power, times
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from sympy import Expr, S
 from symbolic_ibf.calculus.algebra import polynomials
 from symbolic_ibf.calculus.algebra.polynomials import Monomial, Number, Polynomial, TooLargeError
 from symbolic_ibf.calculus.algebra.products import Product, factor, multiplied
-from symbolic_ibf.calculus.algebra.trees import size
 from symbolic_ibf.core.functions import Phi
 from symbolic_ibf.core.signs import NEGATIVE, POSITIVE
+from symbolic_ibf.core.trees import size
 
 if TYPE_CHECKING:
     from symbolic_ibf.calculus.algebra.normal import Normaliser

@@ -10,7 +10,11 @@ from symbolic_ibf.calculus.algebra.cases import by_cases
 from symbolic_ibf.calculus.algebra.normal import Normaliser, facts_inside
 from symbolic_ibf.calculus.algebra.polynomials import TooLargeError
 from symbolic_ibf.calculus.algebra.products import Product, factor, multiplied
-from symbolic_ibf.calculus.algebra.trees import (
+from symbolic_ibf.calculus.algebra.zero import is_zero
+from symbolic_ibf.core.facts import Facts
+from symbolic_ibf.core.functions import Dawson, Phi, Root
+from symbolic_ibf.core.symbols import Limit
+from symbolic_ibf.core.trees import (
     call,
     minus,
     parts_of,
@@ -21,10 +25,6 @@ from symbolic_ibf.calculus.algebra.trees import (
     symbols_of,
     total,
 )
-from symbolic_ibf.calculus.algebra.zero import is_zero
-from symbolic_ibf.core.facts import Facts
-from symbolic_ibf.core.functions import Dawson, Phi, Root
-from symbolic_ibf.core.symbols import Limit
 
 _MOST_TERMS_TO_PAIR = 8
 

@@ -6,10 +6,10 @@ from sympy import Expr, S
 from symbolic_ibf.calculus.algebra.normal import Normaliser
 from symbolic_ibf.calculus.algebra.polynomials import TooLargeError
 from symbolic_ibf.calculus.algebra.products import Product
-from symbolic_ibf.calculus.algebra.trees import call, minus, parts_of, substituted
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.functions import Phi
 from symbolic_ibf.core.inequalities import relation
+from symbolic_ibf.core.trees import call, minus, parts_of, substituted
 
 _MOST_KINKS = 4
 

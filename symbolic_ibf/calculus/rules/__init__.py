@@ -2,7 +2,6 @@
 
 import sympy as sp
 
-from symbolic_ibf.calculus.algebra.trees import BINDERS, depends, parts_of
 from symbolic_ibf.calculus.rules import (
     fourier,
     gaussian,
@@ -18,6 +17,7 @@ from symbolic_ibf.calculus.rules import (
     transforms,
 )
 from symbolic_ibf.calculus.task import Rule, Task
+from symbolic_ibf.core.trees import BINDERS, depends, parts_of
 
 _ELEMENTARY = (sp.exp, sp.log, sp.Abs, sp.sign, sp.Piecewise)
 _NEVER_INTEGRABLE = (sp.gamma, sp.polygamma, *BINDERS)

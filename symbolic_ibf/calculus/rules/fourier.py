@@ -6,11 +6,11 @@ import sympy as sp
 from sympy import Expr, S
 
 from symbolic_ibf.calculus.algebra.functions import gamma
-from symbolic_ibf.calculus.algebra.trees import call, over, plus, power, times
 from symbolic_ibf.calculus.rules.gaussian import normal_part
 from symbolic_ibf.calculus.rules.rational import completed
 from symbolic_ibf.calculus.shape import coefficients
 from symbolic_ibf.calculus.task import Move, Rule, Task, exponential, result
+from symbolic_ibf.core.trees import call, over, plus, power, times
 
 _TWO = sp.Integer(2)
 

@@ -8,12 +8,12 @@ import sympy as sp
 from sympy import Expr, S
 
 from symbolic_ibf.calculus.algebra.functions import gamma
-from symbolic_ibf.calculus.algebra.trees import call, minus, over, plus, power, times
 from symbolic_ibf.calculus.hypergeometric import hypergeometric
 from symbolic_ibf.calculus.rules.rational import completed
 from symbolic_ibf.calculus.shape import coefficients
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, exponential, result
 from symbolic_ibf.core.functions import Dawson, OwenT, Phi
+from symbolic_ibf.core.trees import call, minus, over, plus, power, times
 
 _TWO = sp.Integer(2)
 
@@ -189,13 +189,13 @@ def _bivariate(h: Expr, k: Expr, rho: Expr) -> Expr:
 
 def _mean_log_quadratic(task: Task) -> tuple[Expr, Expr, Expr] | None:
     """(a, b, w) for which a normal mean of log((X - m)² + h²) is a + b·Re g(w), with w = (h + i(μ - m))/(σ√2)."""
-    law, powers = normal_part(task), task.shape.powers
-    if law is None or not task.is_whole_line or list(powers.values()) != [1]:
+    function = next(iter(task.shape.powers), None)
+    if task.shape.powers != {function: 1} or not isinstance(function, sp.log) or not task.is_whole_line:
         return None
-    (function,) = powers
-    lead, centre, gap = (
-        isinstance(function, sp.log) and completed(function.args[0], task) or (S.One, S.Zero, None)
-    )
+    law, quadratic = normal_part(task), completed(function.args[0], task)
+    if law is None or quadratic is None:
+        return None
+    lead, centre, gap = quadratic
     if gap is None or not all(map(task.facts.is_positive, (gap, lead, law.precision))):
         return None
     height, offset = (

@@ -6,11 +6,11 @@ import sympy as sp
 from sympy import Expr, S
 
 from symbolic_ibf.calculus.algebra.functions import gamma
-from symbolic_ibf.calculus.algebra.trees import call, minus, over, plus, power, substituted, times
 from symbolic_ibf.calculus.hypergeometric import bessel_k, beta, hypergeometric, tricomi
 from symbolic_ibf.calculus.shape import binomial, degree
 from symbolic_ibf.calculus.task import Move, Rule, Task, exponential, result
 from symbolic_ibf.core.signs import NEGATIVE, NONZERO, POSITIVE
+from symbolic_ibf.core.trees import call, minus, over, plus, power, substituted, times
 
 
 def _power_of_variable(task: Task) -> Expr | None:

@@ -7,7 +7,10 @@ from sympy import Expr, S
 
 from symbolic_ibf.calculus.algebra.cases import by_cases
 from symbolic_ibf.calculus.algebra.normal import Normaliser
-from symbolic_ibf.calculus.algebra.trees import (
+from symbolic_ibf.calculus.hypergeometric import bessel_k, hypergeometric
+from symbolic_ibf.calculus.task import Move, Role, Rule, Task
+from symbolic_ibf.core.symbols import Infinitesimal
+from symbolic_ibf.core.trees import (
     NotDifferentiableError,
     call,
     depends,
@@ -20,9 +23,6 @@ from symbolic_ibf.calculus.algebra.trees import (
     symbols_of,
     times,
 )
-from symbolic_ibf.calculus.hypergeometric import bessel_k, hypergeometric
-from symbolic_ibf.calculus.task import Move, Role, Rule, Task
-from symbolic_ibf.core.symbols import Infinitesimal
 
 _HIGHEST_POWER = 4
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import sympy as sp
 from sympy import Basic, Expr, S
 
-from symbolic_ibf.calculus.algebra.trees import depends, minus, parts_of, piecewise, plus, substituted, times
 from symbolic_ibf.calculus.algebra.zero import pieces_of
 from symbolic_ibf.calculus.rules.structure import has_inner_pole
 from symbolic_ibf.calculus.tails import divergence
@@ -13,6 +12,7 @@ from symbolic_ibf.calculus.task import Move, Role, Rule, Task, becomes, cases, r
 from symbolic_ibf.core.inequalities import isolate, relation
 from symbolic_ibf.core.signs import NONZERO
 from symbolic_ibf.core.symbols import Limit
+from symbolic_ibf.core.trees import depends, minus, parts_of, piecewise, plus, substituted, times
 
 
 def at_cases(task: Task) -> Iterator[Move]:

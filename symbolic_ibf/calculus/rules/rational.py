@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import sympy as sp
 from sympy import QQ, Expr, S
 
-from symbolic_ibf.calculus.algebra.trees import call, minus, over, plus, power, substituted, times
 from symbolic_ibf.calculus.hypergeometric import either_root
 from symbolic_ibf.calculus.rules.structure import weighted_sum
 from symbolic_ibf.calculus.shape import coefficients
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, result
 from symbolic_ibf.core.signs import NONZERO
+from symbolic_ibf.core.trees import call, minus, over, plus, power, substituted, times
 
 _HIGHEST_DEGREE = 16
 _TWO = sp.Integer(2)

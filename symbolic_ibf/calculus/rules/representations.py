@@ -7,7 +7,13 @@ from sympy import Expr, S
 
 from symbolic_ibf.calculus.algebra.functions import gamma
 from symbolic_ibf.calculus.algebra.normal import facts_inside
-from symbolic_ibf.calculus.algebra.trees import (
+from symbolic_ibf.calculus.rules.logarithms import as_derivative
+from symbolic_ibf.calculus.rules.rational import SEPARATION
+from symbolic_ibf.calculus.rules.structure import coupling
+from symbolic_ibf.calculus.task import Move, Role, Rule, Task, exponential
+from symbolic_ibf.core.functions import Phi
+from symbolic_ibf.core.symbols import Limit
+from symbolic_ibf.core.trees import (
     call,
     depends,
     derivative,
@@ -20,12 +26,6 @@ from symbolic_ibf.calculus.algebra.trees import (
     times,
     total,
 )
-from symbolic_ibf.calculus.rules.logarithms import as_derivative
-from symbolic_ibf.calculus.rules.rational import SEPARATION
-from symbolic_ibf.calculus.rules.structure import coupling
-from symbolic_ibf.calculus.task import Move, Role, Rule, Task, exponential
-from symbolic_ibf.core.functions import Phi
-from symbolic_ibf.core.symbols import Limit
 
 _INTEGRALS = (Phi, sp.atan, sp.asin, sp.log, sp.lowergamma, sp.uppergamma, sp.Ei, sp.betainc)
 

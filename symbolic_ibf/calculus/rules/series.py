@@ -8,7 +8,13 @@ from sympy import Expr, S
 from sympy.functions.combinatorial.numbers import stirling
 
 from symbolic_ibf.calculus.algebra.functions import gamma, rising
-from symbolic_ibf.calculus.algebra.trees import (
+from symbolic_ibf.calculus.hypergeometric import hypergeometric
+from symbolic_ibf.calculus.rules.structure import coupling
+from symbolic_ibf.calculus.shape import coefficients
+from symbolic_ibf.calculus.task import Move, Role, Rule, Task, becomes, exponential, result
+from symbolic_ibf.core.signs import POSITIVE, ZERO
+from symbolic_ibf.core.symbols import Limit
+from symbolic_ibf.core.trees import (
     minus,
     over,
     parts_of,
@@ -18,12 +24,6 @@ from symbolic_ibf.calculus.algebra.trees import (
     symbols_of,
     times,
 )
-from symbolic_ibf.calculus.hypergeometric import hypergeometric
-from symbolic_ibf.calculus.rules.structure import coupling
-from symbolic_ibf.calculus.shape import coefficients
-from symbolic_ibf.calculus.task import Move, Role, Rule, Task, becomes, exponential, result
-from symbolic_ibf.core.signs import POSITIVE, ZERO
-from symbolic_ibf.core.symbols import Limit
 
 _FEW_TERMS = 3
 _MOST_TERMS = 60

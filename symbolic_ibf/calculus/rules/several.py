@@ -7,7 +7,12 @@ import sympy as sp
 from sympy import Expr, S, Symbol
 
 from symbolic_ibf.calculus.algebra.functions import gamma
-from symbolic_ibf.calculus.algebra.trees import (
+from symbolic_ibf.calculus.rules.structure import coupling, is_symmetric
+from symbolic_ibf.calculus.rules.substitutions import change
+from symbolic_ibf.calculus.shape import coefficients, degree
+from symbolic_ibf.calculus.task import Move, Role, Rule, Task, becomes, exponential
+from symbolic_ibf.core.symbols import Limit
+from symbolic_ibf.core.trees import (
     call,
     depends,
     minus,
@@ -19,11 +24,6 @@ from symbolic_ibf.calculus.algebra.trees import (
     symbols_of,
     times,
 )
-from symbolic_ibf.calculus.rules.structure import coupling, is_symmetric
-from symbolic_ibf.calculus.rules.substitutions import change
-from symbolic_ibf.calculus.shape import coefficients, degree
-from symbolic_ibf.calculus.task import Move, Role, Rule, Task, becomes, exponential
-from symbolic_ibf.core.symbols import Limit
 
 _LINE = (S.NegativeInfinity, S.Infinity)
 _HALF_LINE = (S.Zero, S.Infinity)
@@ -259,7 +259,7 @@ def to_pivots(task: Task) -> Iterator[Move]:
     """
     for location, scale in permutations(task.limits, 2) if len(task.limits) == 2 else ():
         mu = location.variable
-        if (location[1:], scale[1:]) != (_LINE, _HALF_LINE) or mu**2 in task.shape.exponent:
+        if (location[1:], scale[1:]) != (_LINE, _HALF_LINE) or any(p.has(mu**2) for p in task.shape.exponent):
             continue
         for a, b in combinations(sorted(task.parameters, key=lambda s: s.name), 2):
             gap = sp.Dummy("gap", real=True)

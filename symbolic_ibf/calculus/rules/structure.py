@@ -6,7 +6,12 @@ import sympy as sp
 from sympy import Expr, S
 
 from symbolic_ibf.calculus.algebra.normal import facts_inside
-from symbolic_ibf.calculus.algebra.trees import (
+from symbolic_ibf.calculus.tails import Divergence, divergence
+from symbolic_ibf.calculus.task import Move, Role, Rule, Task, cases, result
+from symbolic_ibf.core.inequalities import relation
+from symbolic_ibf.core.signs import NEGATIVE, POSITIVE
+from symbolic_ibf.core.symbols import Limit
+from symbolic_ibf.core.trees import (
     depends,
     minus,
     parts_of,
@@ -17,11 +22,6 @@ from symbolic_ibf.calculus.algebra.trees import (
     times,
     total,
 )
-from symbolic_ibf.calculus.tails import Divergence, divergence
-from symbolic_ibf.calculus.task import Move, Role, Rule, Task, cases, result
-from symbolic_ibf.core.inequalities import relation
-from symbolic_ibf.core.signs import NEGATIVE, POSITIVE
-from symbolic_ibf.core.symbols import Limit
 
 _INFINITIES = (S.Infinity, S.NegativeInfinity)
 _MOST_PARTS = 40

@@ -5,7 +5,14 @@ from collections.abc import Callable, Iterator
 import sympy as sp
 from sympy import Expr, S
 
-from symbolic_ibf.calculus.algebra.trees import (
+from symbolic_ibf.calculus.rules.gaussian import normal_part
+from symbolic_ibf.calculus.rules.pieces import folded
+from symbolic_ibf.calculus.shape import Shape, binomial, coefficients, degree
+from symbolic_ibf.calculus.task import Move, Role, Rule, Task, becomes, exponential
+from symbolic_ibf.core.functions import Phi
+from symbolic_ibf.core.signs import NONZERO, POSITIVE
+from symbolic_ibf.core.symbols import Limit
+from symbolic_ibf.core.trees import (
     call,
     depends,
     derivative,
@@ -17,13 +24,6 @@ from symbolic_ibf.calculus.algebra.trees import (
     substituted,
     times,
 )
-from symbolic_ibf.calculus.rules.gaussian import normal_part
-from symbolic_ibf.calculus.rules.pieces import folded
-from symbolic_ibf.calculus.shape import Shape, binomial, coefficients, degree
-from symbolic_ibf.calculus.task import Move, Role, Rule, Task, becomes, exponential
-from symbolic_ibf.core.functions import Phi
-from symbolic_ibf.core.signs import NONZERO, POSITIVE
-from symbolic_ibf.core.symbols import Limit
 
 
 def change(

@@ -6,13 +6,13 @@ import sympy as sp
 from sympy import Expr, S
 
 from symbolic_ibf.calculus.algebra.functions import gamma
-from symbolic_ibf.calculus.algebra.trees import at_zero, call, depends, minus, over, plus, power, times
 from symbolic_ibf.calculus.hypergeometric import hypergeometric
 from symbolic_ibf.calculus.rules.kernels import exponent_powers
 from symbolic_ibf.calculus.shape import binomial, degree
 from symbolic_ibf.calculus.task import Move, Rule, Task, result
 from symbolic_ibf.calculus.zeta import alternating_zeta
 from symbolic_ibf.core.functions import Dawson
+from symbolic_ibf.core.trees import at_zero, call, depends, minus, over, plus, power, times
 
 _HIGHEST_POLE = 8
 

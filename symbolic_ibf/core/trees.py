@@ -1,6 +1,6 @@
 """Build and rewrite expression trees without SymPy's automatic evaluation, which would dominate our time.
 
-What these functions return is meant for a Normaliser, not for a reader.
+What these functions return is correct but not simplified: it is meant for a normal form, not for a reader.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -48,7 +48,9 @@ def minus(left: Expr, right: Expr = S.Zero) -> Expr:
 
 
 def call(function: type[Expr], *arguments: Expr) -> Expr:
-    return function(*arguments, evaluate=False)
+    if issubclass(function, (sp.Min, sp.Max, sp.hyper)):  # these hold more than their arguments
+        return function(*arguments, evaluate=False)
+    return Expr.__new__(function, *arguments)
 
 
 def piecewise(*pieces: tuple[Expr, Basic]) -> Expr:
@@ -108,7 +110,9 @@ def substituted(expr: Basic, replacements: Mapping[Basic, Basic]) -> Expr:
         return total(arguments[0], arguments[1:])
     if isinstance(expr, (sp.Piecewise, ExprCondPair, sp.Tuple)):
         return Basic.__new__(expr.func, *arguments)
-    if isinstance(expr, (sp.Function, sp.Min, sp.Max, Relational, sp.And, sp.Or)):
+    if isinstance(expr, (sp.Function, sp.Min, sp.Max)):
+        return call(expr.func, *arguments)
+    if isinstance(expr, (Relational, sp.And, sp.Or)):
         return expr.func(*arguments, evaluate=False)
     return expr.func(*arguments)
 
