@@ -37,6 +37,7 @@ PYTHON = Language(
         "LogPhi": "special.log_ndtr({})", "Dawson": "special.dawsn({})", "besselj": "special.jv({}, {})",
         "ScaledI": "_scaled_i({}, {})", "ScaledK": "_scaled_k({}, {})",
         "Log1p": "_log1p({})", "LogSum": "_log_sum({}, {}, {})",
+        "Total": "_value({})", "sign of total": "{}[0]", "log of total": "{}[1]",
     },
 )  # fmt: skip
 
@@ -59,6 +60,7 @@ R = Language(
         "LogPhi": "pnorm({}, log.p = TRUE)", "Dawson": ".dawson({})", "besselj": "besselJ({1}, {0})",
         "ScaledI": ".scaled_i({}, {})", "ScaledK": "besselK({1}, {0}, expon.scaled = TRUE)",
         "Log1p": ".log1p({})", "LogSum": ".log_sum({}, {}, {})",
+        "Total": ".value({})", "sign of total": "{}[1, ]", "log of total": "{}[2, ]",
     },
 )  # fmt: skip
 

@@ -63,6 +63,12 @@ class Printer:
         return shared, printed
 
     def print(self, expr: Basic, facts: Facts) -> str:
+        if isinstance(expr, TOTALS):
+            return self._spelt("Total", self._once(expr, facts))
+        return self._once(expr, facts)
+
+    def _once(self, expr: Basic, facts: Facts) -> str:
+        """The code, or the variable that holds it. That of a total gives a sign and a logarithm."""
         text = self._code(expr, facts)
         if expr in self._repeated and len(text) > _LONGEST_REPEATED:
             return self._shared.setdefault(text, f"{self.language.helper}v{len(self._shared) + 1}")
@@ -100,10 +106,11 @@ class Printer:
             return "-" + self._spelt("Infinity")
         if expr.is_Atom and expr.is_number and name not in self.language.spellings:
             return repr(float(expr))
-        if isinstance(expr, sp.log):
-            inside = expr.args[0].args[0] if isinstance(expr.args[0], sp.Abs) else expr.args[0]
+        if isinstance(expr, sp.log | sp.sign):
+            is_size = name == "log" and isinstance(expr.args[0], sp.Abs)
+            inside = expr.args[0].args[0] if is_size else expr.args[0]
             if isinstance(inside, TOTALS):
-                return self._solved(inside, facts, "log_")
+                return self._spelt(f"{name} of total", self._once(inside, facts))
         arguments = [self.print(argument, facts) for argument in expr.args]
         if isinstance(expr, sp.polygamma) and expr.args[0] == 0:
             return self._spelt("digamma", arguments[1])
@@ -152,7 +159,7 @@ class Printer:
         test = self.print(condition, facts)
         return self._spelt("Piecewise", test, self.print(value, facts), self._cases(others, facts))
 
-    def _solved(self, node: Expr, facts: Facts, prefix: str = "") -> str:
+    def _solved(self, node: Expr, facts: Facts) -> str:
         """A call of the helper that integrates, sums or solves. The body becomes a function of its own."""
         body, limit = (node.args[0], Limit(*node.args[1:])) if isinstance(node, Root) else outermost(node)
         inside = facts.without(limit.variable)
@@ -166,7 +173,7 @@ class Printer:
         breaks = landmarks(body, limit.variable).breaks if isinstance(node, sp.Integral) else ()
         ends = [limit.low, limit.high, *(point for point in breaks if point not in limit)]
         points = [self.print(Stabiliser(facts).value(end), facts) for end in ends]
-        solver = self.language.helper + prefix + next(v for k, v in _SOLVERS.items() if isinstance(node, k))
+        solver = self.language.helper + next(v for k, v in _SOLVERS.items() if isinstance(node, k))
         return f"{solver}({self.terms[node].name}, {self.listed(outer)}, {self.listed(points)})"
 
 
