@@ -29,8 +29,15 @@ def _mathml_converter() -> Any:
 
 
 def mathml(latex: str, display: bool = False) -> Markup:
-    wide_bars = re.sub(r"\\bar(?![A-Za-z])", r"\\overline", latex)  # browsers draw \bar on the letter
+    wide_bars = re.sub(
+        r"\\bar(?![A-Za-z])", r"\\overline", _evenly_spaced(latex)
+    )  # browsers draw \bar on the letter
     return Markup(_mathml_converter().convert_with_local_state(wide_bars, displaystyle=display))
+
+
+def _evenly_spaced(latex: str) -> str:
+    """Without the extra space between rows, which only TeX itself reads."""
+    return re.sub(r"(?<=\\\\)\[[\d.]+ex\]", "", latex)
 
 
 def markdown_math(latex: str) -> Markup:
@@ -38,7 +45,9 @@ def markdown_math(latex: str) -> Markup:
     commands = {"\\|": r"\Vert ", "|": r"\vert ", "<": r"\lt ", ">": r"\gt ", "*": r"\ast "}
     commands |= {"\\{": r"\lbrace ", "\\}": r"\rbrace ", "\\,": r"\thinspace ", "\\;": "\\ ", "\\!": ""}
     return Markup(
-        re.sub(r"\\operatorname\*|\\?.", lambda found: commands.get(found[0], found[0]), latex).strip()
+        re.sub(
+            r"\\operatorname\*|\\?.", lambda found: commands.get(found[0], found[0]), _evenly_spaced(latex)
+        ).strip()
     )
 
 

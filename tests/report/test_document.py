@@ -86,6 +86,14 @@ def test_one_prose_serves_every_format(rendered, format, expected):
     assert expected in rendered(source, format, mu=symbol("mu")).text
 
 
+@pytest.mark.parametrize("format", ["html", "markdown"])
+def test_the_row_spacing_of_cases_is_for_tex_alone(rendered, format):
+    x = symbol("x")
+    cases = sp.Piecewise((sp.Integral(1 / (1 + x**2), (x, 0, 1)), x > 0), (0, True))
+    assert "ex]" in rendered("$$ {{ cases }} $$", "latex", cases=cases).text
+    assert "ex]" not in rendered("$$ {{ cases }} $$", format, cases=cases).text
+
+
 def test_bars_in_a_formula_do_not_split_a_markdown_table(rendered):
     source = rendered('{{ table(["a"], [[value]]) }}', "markdown", value=sp.Abs(symbol("x"))).text
     assert source.splitlines()[-1].count("|") == 2
