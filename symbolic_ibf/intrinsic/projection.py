@@ -194,7 +194,11 @@ class Projector:
         if self._covering is S.false:
             return [(S.One, Outcome(S.NegativeInfinity))]
         covered = replace(self._target, valid=self._target.valid & Region(self._covering))
-        return expected_terms(covered.log_density, self._law, covered.valid.facts)
+        return expected_terms(covered.log_density, self._law, covered.valid.facts, self._is_hopeless)
+
+    def _is_hopeless(self, function: Expr) -> bool:
+        """The log of a sum in two unknowns costs a long search, and the scores do without its mean."""
+        return isinstance(function, sp.log) and len(function.free_symbols & set(self._apart.values())) > 1
 
     @cached_property
     def _finite(self) -> Basic:

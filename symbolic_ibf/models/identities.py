@@ -102,6 +102,8 @@ class _Search:
                 yield [base - other.as_base_exp()[0], exponent - other.as_base_exp()[1]]
             elif other.func is factor.func and other != factor:
                 yield [mine - theirs for mine, theirs in zip(factor.args, other.args, strict=False)]
+                if isinstance(factor, sp.Abs):
+                    yield [factor.args[0] + other.args[0]]
         if exponent != 1:
             yield [exponent]
         yield [terms[function]]

@@ -7,6 +7,7 @@ import sympy as sp
 from sympy import Expr, S, Symbol
 
 from symbolic_ibf.core.facts import Facts
+from symbolic_ibf.core.signs import NEGATIVE, POSITIVE
 
 Terms = dict[Expr, Expr]
 """Each function with its coefficient. The constant term has the function 1."""
@@ -27,8 +28,7 @@ def separate(expr: Expr, variables: Sequence[Symbol], facts: Facts) -> Terms:
     if expr.is_Pow:
         return _power(expr, variables, facts)
     if isinstance(expr, sp.Abs):
-        constant, rest = sp.factor_terms(expr.args[0]).as_independent(*variables, as_Add=False)
-        return {sp.Abs(rest): constant if facts.is_nonnegative(constant) else sp.Abs(constant)}
+        return _absolute(expr.args[0], variables, facts)
     return {expr: S.One}
 
 
@@ -62,6 +62,15 @@ def _exponential(exponent: Terms) -> Terms:
     constant = exponent.pop(S.One, S.Zero)
     powers = [f.args[0] ** exponent.pop(f) for f in list(exponent) if isinstance(f, sp.log)]
     return {sp.Mul(*powers, sp.exp(joined(exponent))): sp.exp(constant)}
+
+
+def _absolute(inner: Expr, variables: Sequence[Symbol], facts: Facts) -> Terms:
+    terms = separate(inner, variables, facts)
+    slopes = [coefficient for function, coefficient in terms.items() if function != 1]
+    if len(slopes) != 1 or facts.signs(slopes[0]) not in (POSITIVE, NEGATIVE):
+        return {sp.Abs(inner): S.One}
+    size = slopes[0] if facts.is_positive(slopes[0]) else -slopes[0]
+    return {sp.Abs(joined({function: sp.expand(c / size) for function, c in terms.items()})): size}
 
 
 def _power(power: Expr, variables: Sequence[Symbol], facts: Facts) -> Terms:

@@ -1,6 +1,6 @@
 """Integrals and sums over boxes, and expectations under a law."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -65,17 +65,23 @@ def added(values: Iterable[Expr]) -> Expr:
     return sp.Add(*([value for value in values if value.is_Number and not value.is_finite] or values))
 
 
-def expected_terms(expr: Expr, law: Law, facts: Facts) -> list[tuple[Expr, Outcome]]:
-    """Coefficients, and the expectations that they multiply. `facts` are about all but the observation."""
+def expected_terms(
+    expr: Expr, law: Law, facts: Facts, leave: Callable[[Expr], bool] = lambda _: False
+) -> list[tuple[Expr, Outcome]]:
+    """Coefficients, and the means that they multiply. `facts` are about all but the observation.
+
+    The means of the functions that `leave` picks stay unevaluated.
+    """
     inside = facts.given(interior(law.support.condition))
     taken = sp.Tuple(expr, law.density, law.support.condition, law.observation).free_symbols
     found = []
     for function, coefficient in separate(expr, [law.observation], inside).items():
-        mean = (
-            Outcome(S.One)
-            if function == 1
-            else _mean(function * law.density, tuple(law.boxes), _relevant(function, law, facts))
-        )
+        if function == 1:
+            mean = Outcome(S.One)
+        elif leave(function):
+            mean = Outcome(definition(function * law.density, law.boxes))
+        else:
+            mean = _mean(function * law.density, tuple(law.boxes), _relevant(function, law, facts))
         found.append((coefficient, replace(mean, value=bound_apart(mean.value, taken))))
     return found
 
