@@ -12,6 +12,7 @@ from sympy.logic.boolalg import Boolean
 
 from symbolic_ibf.core.errors import InputError
 from symbolic_ibf.core.symbols import sorted_symbols, symbol
+from symbolic_ibf.core.trees import BINDERS, substituted
 from symbolic_ibf.syntax import building
 from symbolic_ibf.syntax.characters import CONTROL
 from symbolic_ibf.syntax.names import plain_name
@@ -66,7 +67,12 @@ def adopt(expr: Basic) -> Any:
     indices = {v for total in expr.atoms(sp.Sum) for v in total.variables}
     symbols |= {index: symbol(plain_name(index.name), integer=True) for index in indices}
     decimals = {f: building.number(str(f)) for f in expr.atoms(sp.Float)}
-    return expr.xreplace(symbols | decimals)
+    changes = {theirs: ours for theirs, ours in (symbols | decimals).items() if theirs != ours}
+    keeps_order = not decimals and all(type(s) is Symbol and s.name == changes[s].name for s in changes)
+    # Where only assumptions change, the tree keeps its shape, and SymPy need not work it out again.
+    if keeps_order and isinstance(expr, Expr) and not expr.has(*BINDERS, sp.Piecewise):
+        return substituted(expr, changes)
+    return expr.xreplace(changes)
 
 
 def stated_assumptions(*expressions: Basic) -> Basic:

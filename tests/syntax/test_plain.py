@@ -136,6 +136,12 @@ def test_an_integral_without_symbols_is_read_without_a_quadrature(monkeypatch):
     assert parse_formula(peak) == sp.Integral(sp.exp(-((x - 116) ** 2)), (x, 0, sp.oo))
 
 
+def test_a_sympy_expression_equals_the_same_formula_typed():
+    p, q = sp.Symbol("a", positive=True), sp.Symbol("x")
+    theirs = q ** (p - 1) * sp.exp(-q / p) / sp.gamma(p) + sp.Max(p, q) - sp.log(1 + q)
+    assert parse_formula(theirs) == parse_formula("x^(a - 1)*exp(-x/a)/Gamma(a) + max(a, x) - log(1 + x)")
+
+
 def test_a_users_symbols_become_ours_and_their_assumptions_a_condition():
     theirs = 0.1 * sp.Symbol("σ", positive=True) + sp.Symbol("x")
     assert parse_formula(theirs) == sigma / 10 + x
