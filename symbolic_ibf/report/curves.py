@@ -145,7 +145,8 @@ class Plots:
             raise NumericalError("the projection has no value in the range of the figure")
         quantiles = np.nanquantile(values, [0.05, 0.2, 0.4, 0.6, 0.8])
         levels = sorted({float(f"{level:.1g}") for level in quantiles})
-        axes.clabel(axes.contour(x, y, values, levels=levels, colors=COLOURS[0], linewidths=1), fmt="%g")
+        lines = axes.contour(x, y, values, levels=levels, colors=COLOURS[0], linewidths=1, linestyles="-")
+        axes.clabel(lines, fmt="%g")
         axes.set(xlim=self._window(across), ylim=self._window(up))
         axes.set(xlabel=math_label(Tex(across).latex), ylabel=math_label(Tex(up).latex))
         if 1 / 3 < np.ptp(x) / np.ptp(y) < 3:

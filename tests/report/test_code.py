@@ -98,6 +98,10 @@ FORMULAS = {
     ),
     "integral((x*(1 - x))^(lambda - 1), x, 0, 1)": (lambda t, s: mp.beta(s, s), [(0, 0.2), (0, 3), (0, 1e4)]),
     "integral(abs(x^5 + x - t), x, 0, 2)": (lambda t, s: mp.mpf(34) / 3, [(2, 1)]),
+    "exp(integral(exp(-(x - t)^2/2)*log(Phi(x)), x, -oo, oo)/sqrt(2*pi))": (
+        lambda t, s: mp.exp(-1) if t < 1 else 1,
+        [(0, 1), (60, 1), (80, 1), (100, 1), (1000, 1)],
+    ),
     "sum(lambda^j/factorial(j)^2, j, 0, oo)": (
         lambda t, s: mp.besseli(0, 2 * mp.sqrt(s)),
         [(0, 0.1), (0, 1e7)],

@@ -38,6 +38,7 @@ PYTHON = Language(
         "ScaledI": "_scaled_i({}, {})", "ScaledK": "_scaled_k({}, {})",
         "Log1p": "_log1p({})", "LogSum": "_log_sum({}, {}, {})",
         "Total": "_value({})", "sign of total": "{}[0]", "log of total": "{}[1]",
+        "log of log": "_log_size({})",
     },
 )  # fmt: skip
 
@@ -61,6 +62,7 @@ R = Language(
         "ScaledI": ".scaled_i({}, {})", "ScaledK": "besselK({1}, {0}, expon.scaled = TRUE)",
         "Log1p": ".log1p({})", "LogSum": ".log_sum({}, {}, {})",
         "Total": ".value({})", "sign of total": "{}[1, ]", "log of total": "{}[2, ]",
+        "log of log": ".log_size({})",
     },
 )  # fmt: skip
 

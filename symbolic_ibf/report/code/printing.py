@@ -14,7 +14,7 @@ from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.functions import Root
 from symbolic_ibf.core.symbols import Limit, sorted_symbols
 from symbolic_ibf.numeric.landmarks import landmarks, outermost
-from symbolic_ibf.numeric.stable import TOTALS, Stabiliser
+from symbolic_ibf.numeric.stable import TOTALS, Log1p, LogPhi, LogSum, Stabiliser
 from symbolic_ibf.report.code.languages import Language
 
 _SOLVERS = {sp.Integral: "integral", sp.Sum: "series", Root: "root"}
@@ -111,6 +111,8 @@ class Printer:
             inside = expr.args[0].args[0] if is_size else expr.args[0]
             if isinstance(inside, TOTALS):
                 return self._spelt(f"{name} of total", self._once(inside, facts))
+            if is_size and inside.has(LogPhi, LogSum, Log1p):
+                return self._spelt("log of log", self.print(inside, facts))
         arguments = [self.print(argument, facts) for argument in expr.args]
         if isinstance(expr, sp.polygamma) and expr.args[0] == 0:
             return self._spelt("digamma", arguments[1])
