@@ -17,6 +17,7 @@ from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.steps import Form, form_of
 from symbolic_ibf.core.symbols import fresh_symbol
 from symbolic_ibf.core.trees import BINDERS, parts_of
+from symbolic_ibf.models.equations import is_finite
 from symbolic_ibf.models.pieces import substituted
 from symbolic_ibf.models.probing import agree, holds_throughout
 from symbolic_ibf.models.terms import separate
@@ -47,7 +48,8 @@ class _Chart:
     offset: Expr
     r: Expr
     facts: Facts
-    whole_line: bool
+    anchor: Expr
+    """The end of the range of y, or 0 if it has none."""
 
 
 def solve_in_one_coordinate(T: Mapping[Symbol, Expr], R: Expr, region: Region) -> RelativePrior | None:
@@ -66,33 +68,35 @@ def solve_in_one_coordinate(T: Mapping[Symbol, Expr], R: Expr, region: Region) -
 
 
 def _charts(t: Symbol, image: Expr, R: Expr, region: Region) -> Iterator[_Chart]:
-    y = sp.Dummy("y", real=True)
-    for to, back, whole_line in _scales(t, image, y, region):
+    y, low, high = sp.Dummy("y", real=True), -S.Infinity, S.Infinity
+    with suppress(CannotIsolateError, ValueError):
+        own = Region(sp.And(*(part for part in sp.And.make_args(region.condition) if part.has(t))))
+        (((_, low, high),),) = own.boxes([t])
+    for to, back in _scales(t, image, y, (low, high), region.facts):
         around = Facts((expr.xreplace({t: back}), signs) for expr, signs in region.facts.known)
         after = _logs_expanded(substituted(to.xreplace({t: image}), {t: back}), around)
         terms = separate(after, [y], around)
         if y in terms and set(terms) <= {y, S.One}:
             r = _logs_expanded(sp.log(substituted(R, {t: back})), around)
-            yield _Chart(y, to, terms[y], terms.get(S.One, S.Zero), r, around, whole_line)
+            anchor = next(filter(is_finite, (to.xreplace({t: end}) for end in (low, high))), S.Zero)
+            yield _Chart(y, to, terms[y], terms.get(S.One, S.Zero), r, around, anchor)
 
 
-def _scales(t: Symbol, image: Expr, y: Symbol, region: Region) -> Iterator[tuple[Expr, Expr, bool]]:
-    """y in terms of t, t in terms of y, and whether y then ranges over the whole line."""
-    low, high = -S.Infinity, S.Infinity
-    with suppress(CannotIsolateError, ValueError):
-        own = Region(sp.And(*(part for part in sp.And.make_args(region.condition) if part.has(t))))
-        (((_, low, high),),) = own.boxes([t])
+def _scales(
+    t: Symbol, image: Expr, y: Symbol, ends: tuple[Expr, Expr], facts: Facts
+) -> Iterator[tuple[Expr, Expr]]:
+    """y in terms of t, and t in terms of y."""
+    low, high = ends
     centres = [(end, side) for end, side in ((low, 1), (high, -1)) if not end.is_infinite]
-    for end, side in centres:
-        yield sp.log(side * (t - end)), end + side * sp.exp(y), len(centres) == 1
     if len(centres) == 2:
-        yield sp.log((t - low) / (high - t)), (low + high * sp.exp(y)) / (1 + sp.exp(y)), True
-    yield t, y, not centres
-    terms = separate(image, [t], region.facts)
-    if set(terms) == {t, S.One} and terms[t] != 1:
-        fixed = terms[S.One] / (1 - terms[t])
-        for side in (side for side in (1, -1) if region.facts.is_positive(side * (t - fixed))):
-            yield sp.log(side * (t - fixed)), fixed + side * sp.exp(y), False
+        yield sp.log((t - low) / (high - t)), (low + high * sp.exp(y)) / (1 + sp.exp(y))
+    terms = separate(image, [t], facts)
+    if set(terms) - {S.One} == {t} and terms[t] != 1:
+        fixed = terms.get(S.One, S.Zero) / (1 - terms[t])
+        centres += [(fixed, side) for side in (1, -1) if facts.is_positive(side * (t - fixed))]
+    for centre, side in dict.fromkeys(centres):
+        yield sp.log(side * (t - centre)), centre + side * sp.exp(y)
+    yield t, y
 
 
 def _shifted(chart: _Chart, region: Region) -> RelativePrior | None:
@@ -107,13 +111,11 @@ def _shifted(chart: _Chart, region: Region) -> RelativePrior | None:
         return RelativePrior(
             f, "T is a shift or a scaling with no fixed point, so there is no condition to meet.", _PERIODIC
         )
-    if not chart.whole_line:
-        return None
-    j, position = fresh_symbol("jil", chart.r.atoms(Symbol), integer=True), y / step
+    j, position = fresh_symbol("jil", chart.r.atoms(Symbol), integer=True), (y - chart.anchor) / step
     whole = sp.floor(position)
     back = sp.Sum(substituted(chart.r, {y: y - j * step}), (j, 1, whole))
     forth = sp.Sum(substituted(chart.r, {y: y + j * step}), (j, 0, -whole - 1))
-    start = (whole - position) * substituted(chart.r, {y: S.Zero})
+    start = (whole - position) * substituted(chart.r, {y: chart.anchor})
     return RelativePrior(
         start + sp.Piecewise((-back, whole >= 1), (forth, whole <= -1), (0, True)),
         "T is a shift or a scaling with no fixed point, so u is chosen over one step and carried on.",

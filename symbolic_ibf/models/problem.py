@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from numbers import Integral
 
 import sympy as sp
 from sympy import Basic, Expr, S, Symbol
@@ -39,7 +40,9 @@ class Problem:
     ) -> None:
         self.title, self.source, self.training_size = title, source, training_size
         self._stated = M0, M1, constants
-        if training_size is not None and training_size not in range(LARGEST_TRAINING_SIZE + 1):
+        if training_size is not None and not (
+            isinstance(training_size, Integral) and 0 <= training_size <= LARGEST_TRAINING_SIZE
+        ):
             raise InputError(f"expected a whole number from 0 to {LARGEST_TRAINING_SIZE}", "training_size")
         self.values = {name: parse_formula(value) for name, value in (values or {}).items()}
         setting = read_setting({"M0": M0, "M1": M1}, constants, observed, covariates, self.values)

@@ -18,6 +18,7 @@ from symbolic_ibf.models.families import Member
 from symbolic_ibf.models.law import Law
 from symbolic_ibf.models.model import Formula, Hypothesis, Model, NamedPrior
 from symbolic_ibf.models.pieces import domain, shortened
+from symbolic_ibf.models.probing import interior
 from symbolic_ibf.syntax import adopt, parse_call, parse_condition, parse_formula, stated_assumptions, to_text
 
 _SQUARE_LAST = re.compile(r"(\^\s*\{?2\}?|\*\*\s*2|²)\s*(\\right)?\)\W*$")
@@ -73,6 +74,9 @@ def read_model(model: Model, name: str, setting: Setting) -> Hypothesis:
         raise InputError(
             "the parameter space is empty: its conditions contradict each other", f"{name}.where"
         )
+    if (Region(interior(sp.And(*space))) & setting.ranges).is_empty:
+        cause = "it leaves the parameters no room to vary; write a fixed value into the model itself"
+        raise InputError(cause, f"{name}.where")
     return Hypothesis(
         observation=law.observation,
         density=_without_needless_abs(law.density, (valid & law.support).facts),

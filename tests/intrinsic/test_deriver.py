@@ -1,11 +1,11 @@
 import math
-import time
 from dataclasses import replace
 
 import mpmath
 import pytest
 import sympy as sp
 
+from symbolic_ibf.core.deadline import TimeLimitError
 from symbolic_ibf.core.errors import InputError
 from symbolic_ibf.core.steps import Outcome
 from symbolic_ibf.intrinsic import Deriver, checked, derive, projection
@@ -167,12 +167,11 @@ def test_a_wrong_projection_is_never_shown(monkeypatch):
 
 
 def test_a_time_limit_keeps_what_was_derived(monkeypatch):
-    def endless(*_, **__):
-        while True:
-            time.sleep(0.01)
+    def interrupted(*_, **__):
+        raise TimeLimitError
 
-    monkeypatch.setattr(Deriver, "mean", endless)
-    derivation = derive(load("normal-mean-known-sd"), time_limit=2, check=False)
+    monkeypatch.setattr(Deriver, "mean", interrupted)
+    derivation = derive(load("normal-mean-known-sd"), check=False)
     assert derivation.timed_out
     assert list(derivation.quantities) == ["m0", "m1", "B01"]
     assert statuses(derivation) == ("unsolved", "unsolved")

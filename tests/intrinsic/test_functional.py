@@ -30,6 +30,7 @@ def solved(T, R, where):
         ({"t": "t/3"}, "2*sqrt(t)", "t > 0", "closed"),
         ({"t": "2*t/(1 + t)"}, "5", "0 < t < 1", "closed"),
         ({"t": "t/2"}, "exp(-3*t^2/8)", None, "closed"),
+        ({"t": "2*t"}, "3", "t >= 1", "closed"),
         ({"t": "2*t + 1"}, "3", "t > 0", "closed"),
         ({"t": "3*t - 2"}, "exp(t - 1)", None, "closed"),
         ({"t": "sqrt(t)"}, "t", "t > 0", "closed"),
@@ -38,6 +39,7 @@ def solved(T, R, where):
         ({"t": "t/2"}, "1/(1 + t^2)", None, "numeric"),
         ({"t": "2*t"}, "1/(1 + t^2)", None, "numeric"),
         ({"t": "t + 1/2"}, "1 + t^2", None, "numeric"),
+        ({"t": "3*t/2"}, "1 + sqrt(t - 2)", "t >= 2", "numeric"),
     ],
 )
 def test_the_solution_satisfies_the_equation(T, R, where, form):

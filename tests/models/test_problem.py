@@ -96,6 +96,7 @@ def test_information_of_a_row():
         (Model("Normal(m, 1)", prior="0"), {}, "M1.prior: a density must be positive"),
         (Model("Normal(1, 1)", prior="2"), {}, "takes no prior"),
         (Model("Normal(m, 1)", where="m < 0, m > 1"), {}, "M1.where: .* empty"),
+        (Model("Normal(m, 1)", where="m == 1"), {}, "M1.where: .* no room"),
         (Model("Normal(m, 1)", where="q > 0"), {}, "M1.where: q is neither"),
         (Model("Normal(m, 1)", support="x > 0"), {}, "M1.support"),
         (Model("Normal(m, 1)", density="1"), {}, "exactly one"),
