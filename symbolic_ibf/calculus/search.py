@@ -174,7 +174,7 @@ def _with_convergence_settled(task: Task, move: Move) -> tuple[Move, tuple[sp.Ba
         if not signs & POSITIVE:
             failed = () if expr.is_number else (positivity(expr, "<="),)
             return Move(lambda: times(S.Infinity, task.shape.constant)), failed
-        # Where a continuous quantity just reaches 0 the closed form is itself infinite, by monotone convergence.
+        # Where a continuous quantity just reaches 0, the closed form is infinite too (monotone convergence).
         continuous = not any(symbol.is_integer for symbol in symbols_of(expr))
         if signs != POSITIVE and not (signs == NONNEGATIVE and continuous):
             doubtful.append(condition)

@@ -9,7 +9,8 @@ from sympy import Expr, S, Symbol
 from symbolic_ibf.calculus.algebra.normal import Normaliser
 from symbolic_ibf.calculus.algebra.polynomials import TooLargeError
 from symbolic_ibf.calculus.algebra.products import Product, factor, multiplied
-from symbolic_ibf.core.trees import depends, over, plus, power, times
+from symbolic_ibf.core.signs import NEGATIVE
+from symbolic_ibf.core.trees import call, depends, over, plus, power, times
 
 _MOST_TERMS = 400
 _HIGHEST_DEGREE = 24
@@ -28,9 +29,12 @@ class Shape:
         constants, exponents = [product.coefficient], []
         powers: dict[Expr, Expr] = {}
         for base, exponent in product.powers.items():
-            if base is S.NegativeOne and depends(exponent, variables):
-                powers[power(base, exponent)] = S.One
-                continue
+            if depends(exponent, variables) and exponent.is_integer and normal.facts.signs(base) & NEGATIVE:
+                # Only the size of a base has a logarithm; its sign stays a factor.
+                modulus = normal(call(sp.Abs, base))
+                sign = power(normal(over(base, modulus)), exponent)
+                powers[sign] = powers.get(sign, S.Zero) + 1
+                base = modulus
             if depends(exponent, variables):
                 terms = sp.Add.make_args(exponent)
                 moving = plus(*(term for term in terms if depends(term, variables)))
@@ -87,7 +91,8 @@ def _terms(expr: Expr, variables: Collection[Symbol], normal: Normaliser) -> lis
     if expr.is_Add:
         return [pair for term in expr.args for pair in _terms(term, variables, normal)]
     product = normal.product(expr)
-    constants, parts, sums = [Product(product.coefficient)], [], []
+    constants, sums = [Product(product.coefficient)], []
+    parts: list[Product] = []
     for base, exponent in product.powers.items():
         if depends(exponent, variables):
             for term in sp.Add.make_args(exponent):

@@ -11,6 +11,7 @@ from sympy import Basic, Expr, S
 from symbolic_ibf.calculus.algebra.normal import Normaliser
 from symbolic_ibf.calculus.shape import Shape, coefficients, collected
 from symbolic_ibf.calculus.task import Task
+from symbolic_ibf.core.facts import exponential_of
 from symbolic_ibf.core.functions import Dawson, Phi
 from symbolic_ibf.core.inequalities import positivity
 from symbolic_ibf.core.signs import NEGATIVE, NONZERO, POSITIVE, ZERO
@@ -111,7 +112,9 @@ class _Tail:
             return bool(signs & POSITIVE)  # the exceptions, such as tied observations, are a null set
         if not isinstance(at_zero, bool) and signs & NONZERO != NONZERO:
             raise _UnknownError
-        return positivity(self._normal.argument(coefficient if at_zero is False else -coefficient))
+        decisive = self._normal.argument(coefficient if at_zero is False else -coefficient)
+        ratio = exponential_of(decisive)
+        return positivity(decisive if ratio is None else self._normal.argument(minus(*sp.fraction(ratio))))
 
     def leading(self, expr: Expr) -> _Leading:
         product = self._normal.product(expr)
@@ -270,7 +273,7 @@ class _Tail:
         if self._trend(slope) >= 0:
             raise _UnknownError
         scale = self._descending(slope.growth)[0]
-        if scale != _LOG and scale[::2] != (0, 0) or scale[3] != 0:
+        if (scale != _LOG and scale[::2] != (0, 0)) or scale[3] != 0:
             raise _UnknownError
         rate = _Leading(times(slope.growth[scale], scale[1] or S.One), {_LOG: scale[1]})
         return self._product(slope, self._raised(rate, S.NegativeOne))

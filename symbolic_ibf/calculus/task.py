@@ -10,12 +10,11 @@ from sympy import Basic, Expr, S, Symbol
 from sympy.core.relational import Relational
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
-from symbolic_ibf.calculus.algebra.cases import negated
 from symbolic_ibf.calculus.algebra.normal import Normaliser, facts_inside
 from symbolic_ibf.calculus.algebra.products import Product, factor, multiplied
 from symbolic_ibf.calculus.shape import Shape, collected
 from symbolic_ibf.core.facts import Facts
-from symbolic_ibf.core.inequalities import positivity
+from symbolic_ibf.core.inequalities import negated, positivity
 from symbolic_ibf.core.signs import NONZERO
 from symbolic_ibf.core.symbols import Limit, fresh_symbol
 from symbolic_ibf.core.trees import (
@@ -91,10 +90,10 @@ class Task:
     @property
     def parameters(self) -> frozenset[Symbol]:
         """The free symbols that do not just stand in a constant factor."""
-        shape = self.shape
-        return symbols_of(
-            sp.Tuple(*shape.powers, *shape.powers.values(), *shape.exponent, *shape.exponent.values())
-        ) - set(self.variables)
+        factors = [*self.shape.powers.items(), *self.shape.exponent.items()]
+        return frozenset(s for pair in factors for part in pair for s in symbols_of(part)) - set(
+            self.variables
+        )
 
     @cached_property
     def signature(self) -> Hashable:
@@ -137,17 +136,6 @@ class Task:
 
     def at(self, point: Expr, expr: Expr) -> Expr:
         """An expression in the first variable at a point, or nan if that takes more than substitution."""
-        if point in (S.Infinity, S.NegativeInfinity) or point is S.Zero:
-            expr = self.inside(expr)
-            if (
-                sum(
-                    depends(base, self.variables) or depends(e, self.variables)
-                    for base, e in self.inside.product(expr).powers.items()
-                )
-                > 1
-                and point is not S.Zero
-            ):
-                return S.NaN
         return self.outside(substituted(expr, {self.variables[0]: point}))
 
     def collected(self, expr: Expr) -> dict[Expr, Expr]:

@@ -1,7 +1,7 @@
 """Signs of rational functions, from coordinates in which the stated inequalities are only signs.
 
 Each inequality that is linear in some symbol is used to write that symbol through positive coordinates
-(0 < p < 1 becomes p = w/(1 + w)), after which the sign of a polynomial can usually be read off its coefficients.
+(0 < p < 1 becomes p = 1/(1 + w)), after which a polynomial's sign can usually be read off its coefficients.
 """
 
 import math
@@ -26,7 +26,7 @@ from symbolic_ibf.core.signs import (
     ZERO,
     of_number,
 )
-from symbolic_ibf.core.trees import size, symbols_of
+from symbolic_ibf.core.trees import BINDERS, size, symbols_of
 
 _MOST_SYMBOLS = 8
 _LARGEST = 300  # expanding anything larger costs more than its sign is worth
@@ -137,7 +137,7 @@ def opaque_parts(expr: Expr) -> list[Expr]:
         return [part for argument in expr.args for part in opaque_parts(argument)]
     if expr.is_Pow and expr.exp.is_Integer:
         return opaque_parts(expr.base)
-    return [expr] if not expr.is_Atom and (symbols_of(expr) or expr.has(sp.hyper)) else []
+    return [expr] if not expr.is_Atom and (symbols_of(expr) or expr.has(sp.hyper, *BINDERS)) else []
 
 
 def of_constant(expr: Expr) -> int:

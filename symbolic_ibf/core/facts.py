@@ -318,8 +318,8 @@ class Facts:
 
 def exponential_of(expr: Expr) -> Expr | None:
     """The product whose logarithm is this sum of logarithms, if it is one."""
-    terms = [term.as_coeff_Mul() for term in expr.args] if expr.is_Add else []
-    if not terms or not all(isinstance(part, sp.log) for _, part in terms):
+    terms = [term.as_coeff_Mul() for term in sp.Add.make_args(expr)]
+    if not all(isinstance(part, sp.log) for _, part in terms):
         return None
     return sp.Mul(*(part.args[0] ** coefficient for coefficient, part in terms))
 

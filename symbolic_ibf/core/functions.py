@@ -120,6 +120,17 @@ class TricomiU(SpecialFunction):
         return -a * TricomiU(a + 1, b + 1, z) if argindex == 3 else super().fdiff(argindex)
 
 
+class RealPart(Function):  # type: ignore[misc]
+    """Re z, which SymPy's own `re` would try to write out."""
+
+    nargs = 1
+    is_real = True
+
+    def _eval_evalf(self, prec: int) -> Expr | None:
+        (z,) = self.args
+        return Expr._from_mpmath(z._to_mpmath(prec + 40).real, prec) if z.is_number else None
+
+
 class Root(Expr):  # type: ignore[misc]
     """Root(f, t, low, high): the one t between low and high at which f changes sign."""
 

@@ -8,6 +8,7 @@ from symbolic_ibf.core.facts import Facts, exponential_of
 from symbolic_ibf.core.signs import NEGATIVE, NONZERO, POSITIVE
 
 _REVERSED = {">": "<", ">=": "<=", "<": ">", "<=": ">="}
+_OPPOSITE = {">": "<=", ">=": "<", "<": ">=", "<=": ">", "==": "!=", "!=": "=="}
 _INVERSES = {sp.log: sp.exp, sp.sinh: sp.asinh, sp.asinh: sp.sinh}
 
 
@@ -34,6 +35,10 @@ def isolate(condition: Basic, x: Symbol, facts: Facts) -> Basic:
 def relation(left: Expr, operator: str, right: Expr) -> Basic:
     """`left operator right` as written, which also spares SymPy's slow attempt to decide it."""
     return Relational(left, right, operator, evaluate=left.is_number and right.is_number)
+
+
+def negated(condition: Relational) -> Basic:
+    return relation(condition.lhs, _OPPOSITE[condition.rel_op], condition.rhs)
 
 
 def positivity(expr: Expr, operator: str = ">") -> Basic:

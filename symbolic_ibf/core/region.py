@@ -9,7 +9,7 @@ from sympy import Basic, Expr, S, Symbol
 from sympy.core.relational import Relational
 
 from symbolic_ibf.core.facts import Facts
-from symbolic_ibf.core.inequalities import isolate, relation
+from symbolic_ibf.core.inequalities import isolate, negated, relation
 from symbolic_ibf.core.symbols import Limit
 
 Box = tuple[Limit, ...]
@@ -60,17 +60,14 @@ class Region:
         is taken as met. Raises CannotIsolateError if the region cannot be written so.
         """
         facts = facts or Facts()
-        found: list[Box] = []
+        disjoint: list[tuple[Basic, ...]] = []
         cells = self._bound_cells(self.condition, variables, facts)
         for index, cell in enumerate(cells):
-            remainder = sp.And(*cell, *(sp.to_nnf(sp.Not(sp.And(*earlier))) for earlier in cells[:index]))
-            parts = self._bound_cells(remainder, variables, facts) if index else [cell]
-            # Parts of one remainder can overlap again, unless there is just one.
-            if len(parts) > 1 and len(parts) < len(cells) + len(cell):
-                found += Region(sp.Or(*(sp.And(*part) for part in parts))).boxes(variables, facts)
-            else:
-                found += [box for part in parts for box in _boxes_of_cell(part, variables, facts)]
-        return found
+            parts = [cell]
+            for earlier in cells[:index]:
+                parts = [piece for part in parts for piece in _without(part, earlier, facts)]
+            disjoint += parts
+        return [box for cell in disjoint for box in _boxes_of_cell(cell, variables, facts)]
 
     @staticmethod
     def _bound_cells(condition: Basic, variables: Sequence[Symbol], facts: Facts) -> list[tuple[Basic, ...]]:
@@ -95,6 +92,14 @@ def _is_possible(cell: Sequence[Basic], facts: Facts) -> bool:
             return False
         facts = facts.given(part)
     return True
+
+
+def _without(cell: tuple[Basic, ...], other: tuple[Basic, ...], facts: Facts) -> list[tuple[Basic, ...]]:
+    """The cell outside another, in disjoint parts: by the first of the other's inequalities that fails."""
+    if not _is_possible((*cell, *other), facts):
+        return [cell]
+    parts = [(*cell, *other[:index], negated(broken)) for index, broken in enumerate(other)]
+    return [part for part in parts if _is_possible(part, facts)]
 
 
 def _boxes_of_cell(cell: Sequence[Basic], variables: Sequence[Symbol], facts: Facts) -> list[Box]:

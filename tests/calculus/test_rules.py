@@ -93,6 +93,8 @@ CLOSED = [
     # Sums.
     ("j^2*p^j", ALL, "0 < p < 1"),
     ("p^j", ALL, "p > 0"),
+    ("j*(1 - p)^j*Gamma(j + 1/2)/factorial(j)", ALL, "0 < p < 2"),
+    ("j*a^j", ALL, "-1 < a < 0"),
     ("p^j/j", "j, 1, oo", "0 < p < 1"),
     ("1/j^2", "j, 1, oo", ""),
     ("1/j^3", "j, 1, oo", ""),

@@ -9,7 +9,7 @@ from sympy.core.relational import Relational
 from symbolic_ibf.calculus.algebra.normal import Normaliser
 from symbolic_ibf.calculus.algebra.zero import is_zero
 from symbolic_ibf.core.facts import Facts
-from symbolic_ibf.core.inequalities import relation
+from symbolic_ibf.core.inequalities import negated
 from symbolic_ibf.core.signs import NEGATIVE, POSITIVE, ZERO
 from symbolic_ibf.core.trees import call, minus, over, parts_of, piecewise, substituted, times
 
@@ -20,10 +20,6 @@ def by_cases(expr: Expr, normal: Normaliser, finish: Callable[[Expr, Normaliser]
     """`finish` applied to each case of the formula, under that case's condition."""
     pieces = _pieces(expr, normal, finish)
     return pieces[0][0] if len(pieces) == 1 else piecewise(*pieces)
-
-
-def negated(condition: Relational) -> Basic:
-    return relation(condition.lhs, condition.negated.rel_op, condition.rhs)
 
 
 def _pieces(expr: Expr, normal: Normaliser, finish: Callable[[Expr, Normaliser], Expr]) -> Pieces:

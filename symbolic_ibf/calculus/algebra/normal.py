@@ -11,13 +11,12 @@ from symbolic_ibf.calculus.algebra.functions import rewritten
 from symbolic_ibf.calculus.algebra.products import Product, factor, multiplied, scaled
 from symbolic_ibf.calculus.algebra.sums import SumFactoriser
 from symbolic_ibf.core.facts import Facts
-from symbolic_ibf.core.functions import Root
+from symbolic_ibf.core.functions import RealPart, Root
 from symbolic_ibf.core.inequalities import relation
 from symbolic_ibf.core.signs import NEGATIVE, POSITIVE, ZERO
 from symbolic_ibf.core.symbols import Limit
 from symbolic_ibf.core.trees import (
     call,
-    minus,
     parts_of,
     piecewise,
     plus,
@@ -129,16 +128,20 @@ class Normaliser:
             return self._of_pieces(expr.args)
         if isinstance(expr, (sp.Integral, sp.Sum)):
             return self._of_total(expr)
-        if isinstance(expr, (Root, sp.re)) or not isinstance(expr, (sp.Function, sp.Min, sp.Max)):
+        if isinstance(expr, (Root, RealPart)) or not isinstance(expr, (sp.Function, sp.Min, sp.Max)):
             return factor(expr)
         return rewritten(expr, self)
 
     def _of_factors(self, factors: Sequence[Expr]) -> Product:
         products = [self.product(part) for part in factors]
-        if any(p.coefficient is S.Zero for p in products):
-            # As in integration, nothing weighs 0 even where a logarithm is infinite. But 0/0 has no value.
-            poles = (not p.is_finite and part.is_Pow for part, p in zip(factors, products, strict=True))
-            return _UNDEFINED if any(poles) else Product(S.Zero)
+        pairs = list(zip(factors, products, strict=True))
+        zeros = [part for part, p in pairs if p.coefficient is S.Zero]
+        if zeros:
+            # A weight of 0 outweighs an infinite logarithm, but 0/0 and ∞/∞ have no value.
+            infinite = [part for part, p in pairs if not p.is_finite]
+            poles = any(part.is_Pow or isinstance(part, sp.gamma) for part in infinite)
+            limits = infinite and all(part.has(S.Infinity, S.NegativeInfinity) for part in zeros)
+            return _UNDEFINED if poles or limits else Product(S.Zero)
         product = multiplied(products)
         return product if product.is_finite else self._infinite(product)
 
@@ -259,7 +262,8 @@ class Normaliser:
         return multiplied([*parts, factor(S.Exp1, sp.Add(*kept))])
 
     def _of_pieces(self, pieces: Sequence[Basic]) -> Product:
-        kept, rest = [], self
+        kept: list[tuple[Expr, Basic]] = []
+        rest = self
         for value, written in (piece.args for piece in pieces):
             condition = rest.condition(written)
             if condition is S.true and not kept:
@@ -281,9 +285,6 @@ class Normaliser:
         if not product.is_finite or product.coefficient is S.Zero:
             return product
         return multiplied([product.without(*inner), factor(total(Product(S.One, inner).expr, limits))])
-
-    def difference(self, left: Expr, right: Expr) -> Expr:
-        return self(minus(left, right))
 
 
 def facts_inside(facts: Facts, limits: Sequence[Limit]) -> Facts:

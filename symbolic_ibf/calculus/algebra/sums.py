@@ -36,7 +36,7 @@ class SumFactoriser:
     def __init__(self, normal: "Normaliser", *, thorough: bool = False) -> None:
         self._normal = normal
         self._thorough = thorough
-        """Factorise binomials too, and leave 1 - Φ(z) as it is: better for cancelling, worse for integrating."""
+        """Factorise binomials too, and leave 1 - Φ(z) alone: good for cancelling, bad for integrating."""
         self._expansions: dict[Expr, Polynomial] = {}
         self._spellings: dict[frozenset[tuple[Monomial, Number]], Product] = {}
 
@@ -59,7 +59,9 @@ class SumFactoriser:
             return multiplied([outside, Product(_rational(*rest.values()))])
         sign, found = polynomials.factors(rest, binomials=self._thorough)
         if [multiplicity for _, multiplicity in found] == [1]:
-            spelling = None if shared else {m: Fraction(c) / content for m, c in written.items()}
+            spelling: Polynomial | None = (
+                None if shared else {m: Fraction(c) / content for m, c in written.items()}
+            )
             return multiplied([outside, self._base(rest, spelling)])
         bases = [self._normal.raised(self._base(f, None), sp.Integer(n)) for f, n in found]
         return multiplied([outside, Product(sp.Integer(sign)), *bases])
@@ -109,7 +111,7 @@ class SumFactoriser:
             self._expansions[expr] = self._expanded(written)
         return self._expansions[expr]
 
-    def _base(self, polynomial: Polynomial, spelling: dict[Monomial, Fraction] | None) -> Product:
+    def _base(self, polynomial: Polynomial, spelling: Polynomial | None) -> Product:
         """An irreducible sum, positive if its sign is known, and spelt the same way each time it is met."""
         key = frozenset(polynomial.items())
         if key not in self._spellings:

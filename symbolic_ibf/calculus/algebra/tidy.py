@@ -12,7 +12,7 @@ from symbolic_ibf.calculus.algebra.polynomials import TooLargeError
 from symbolic_ibf.calculus.algebra.products import Product, factor, multiplied
 from symbolic_ibf.calculus.algebra.zero import is_zero
 from symbolic_ibf.core.facts import Facts
-from symbolic_ibf.core.functions import Dawson, Phi, Root
+from symbolic_ibf.core.functions import Dawson, Phi, RealPart, Root
 from symbolic_ibf.core.symbols import Limit
 from symbolic_ibf.core.trees import (
     call,
@@ -110,7 +110,7 @@ class _Writer:
             return sp.hyper(base.ap, base.bq, self.write(base.argument))
         if isinstance(base, sp.gamma) and base.args[0].is_integer and base.args[0].as_coeff_Add()[0] > 0:
             return call(sp.factorial, base.args[0] - 1)
-        if isinstance(base, (sp.Piecewise, Root, sp.re)) or not isinstance(
+        if isinstance(base, (sp.Piecewise, Root, RealPart)) or not isinstance(
             base, (sp.Function, sp.Min, sp.Max)
         ):
             return base
@@ -239,9 +239,8 @@ def _with_logs_joined(written: Expr) -> Expr:
         number, rest = term.as_coeff_Mul()
         logs = [f for f in sp.Mul.make_args(rest) if isinstance(f, sp.log)]
         if len(logs) == 1:
-            groups.setdefault(substituted(rest, {logs[0]: S.One}).doit(deep=False), []).append(
-                (number, logs[0])
-            )
+            multiple = sp.Mul(*(f for f in sp.Mul.make_args(rest) if f != logs[0]))
+            groups.setdefault(multiple, []).append((number, logs[0]))
         else:
             others.append(term)
     if all(len(group) == 1 for group in groups.values()):

@@ -22,7 +22,7 @@ from symbolic_ibf.core.trees import BINDERS, depends, parts_of
 _ELEMENTARY = (sp.exp, sp.log, sp.Abs, sp.sign, sp.Piecewise)
 _NEVER_INTEGRABLE = (sp.gamma, sp.polygamma, *BINDERS)
 
-# Direct answers come first, as they are cheap; then moves that only rearrange; then those that enlarge the task.
+# Direct answers come first, as they are cheap; then moves that rearrange; then those that enlarge the task.
 _INTEGRAL = (
     *structure.RANGES,
     *pieces.FORCED,
@@ -77,7 +77,7 @@ def rules_for(task: Task) -> tuple[Rule, ...]:
 
 
 def _is_opaque(task: Task) -> bool:
-    """Whether a special function stands where no rule can reach it: under a logarithm, a root or a fraction bar."""
+    """Whether a special function is out of every rule's reach, as under a logarithm or a fraction bar."""
     reachable = {
         base
         for base, e in task.shape.powers.items()

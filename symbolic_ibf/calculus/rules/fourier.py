@@ -27,7 +27,7 @@ def _transform(task: Task, t: Expr) -> tuple[Expr, Expr] | None:
             modulus = times(gamma(s), power(plus(power(rate, _TWO), power(t, _TWO)), -s / 2))
             return times(shape.constant, modulus), times(s, call(sp.atan, over(t, rate)))
     if task.is_whole_line and not shape.exponent and list(shape.powers.values()) == [-1]:
-        lead, centre, gap = completed(*shape.powers, task) or (S.One, S.Zero, None)
+        lead, centre, gap = completed(next(iter(shape.powers)), task) or (S.One, S.Zero, None)
         if gap is not None and facts.is_positive(gap):
             scale = power(gap, S.Half)
             decay = exponential(times(S.NegativeOne, scale, call(sp.Abs, t)))

@@ -12,7 +12,7 @@ from symbolic_ibf.calculus.hypergeometric import hypergeometric
 from symbolic_ibf.calculus.rules.rational import completed
 from symbolic_ibf.calculus.shape import coefficients
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, exponential, result
-from symbolic_ibf.core.functions import Dawson, OwenT, Phi
+from symbolic_ibf.core.functions import Dawson, OwenT, Phi, RealPart
 from symbolic_ibf.core.trees import call, minus, over, plus, power, times
 
 _TWO = sp.Integer(2)
@@ -188,7 +188,7 @@ def _bivariate(h: Expr, k: Expr, rho: Expr) -> Expr:
 
 
 def _mean_log_quadratic(task: Task) -> tuple[Expr, Expr, Expr] | None:
-    """(a, b, w) for which a normal mean of log((X - m)² + h²) is a + b·Re g(w), with w = (h + i(μ - m))/(σ√2)."""
+    """(a, b, w): a normal mean of log((X - m)² + h²) is a + b·Re g(w) at w = (h + i(μ - m))/(σ√2)."""
     function = next(iter(task.shape.powers), None)
     if task.shape.powers != {function: 1} or not isinstance(function, sp.log) or not task.is_whole_line:
         return None
@@ -217,7 +217,7 @@ def log_of_centred_quadratic(task: Task) -> Iterator[Move]:
 
 def log_of_quadratic(task: Task) -> Iterator[Move]:
     if found := _mean_log_quadratic(task):
-        yield result(plus(found[0], times(found[1], call(sp.re, _log_moment(found[2])))))
+        yield result(plus(found[0], times(found[1], call(RealPart, _log_moment(found[2])))))
 
 
 COMPLEX_RULES = (Rule("the Hilbert transform of the normal density", log_of_quadratic, Role.CLOSING),)

@@ -164,14 +164,11 @@ def rational_function(task: Task) -> Iterator[Move]:
 def separate_poles(task: Task) -> Iterator[Move]:
     """Partial fractions of the rational factor of an integrand that has other factors too."""
     x, found = task.variables[0], _poles(task)
-    if (
-        found is None
-        or len(found[2]) < 2
-        or len(found[1]) == len(task.shape.powers)
-        and not task.shape.exponent
-    ):
+    if found is None:
         return
     lead, bases, poles = found
+    if len(poles) < 2 or (len(bases) == len(task.shape.powers) and not task.shape.exponent):
+        return
     fractions = [
         over(plus(a, times(b, minus(x, pole.centre))), power(pole.base(x), sp.Integer(pole.order)))
         for a, b, pole in _partial_fractions([S.One], poles)[1]

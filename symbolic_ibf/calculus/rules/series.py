@@ -11,10 +11,12 @@ from symbolic_ibf.calculus.algebra.functions import gamma, rising
 from symbolic_ibf.calculus.hypergeometric import hypergeometric
 from symbolic_ibf.calculus.rules.structure import coupling
 from symbolic_ibf.calculus.shape import coefficients
-from symbolic_ibf.calculus.task import Move, Role, Rule, Task, becomes, exponential, result
+from symbolic_ibf.calculus.task import Move, Role, Rule, Task, becomes, cases, exponential, result
+from symbolic_ibf.core.inequalities import positivity
 from symbolic_ibf.core.signs import POSITIVE, ZERO
 from symbolic_ibf.core.symbols import Limit
 from symbolic_ibf.core.trees import (
+    depends,
     minus,
     over,
     parts_of,
@@ -57,7 +59,7 @@ def _as_series(task: Task) -> tuple[_Series, list[Expr]] | None:
         return None
     series, used = _Series([shape.constant], [exponential(shape.exponent.get(j, S.Zero))]), []
     for base, exponent in shape.powers.items():
-        alternating = base.is_Pow and base.base is S.NegativeOne
+        alternating = base.is_Pow and not depends(base.base, [j])
         inner = base.exp if alternating else base.args[0] if isinstance(base, sp.gamma) else base
         line = coefficients(inner, j, task.inside, most=1) if exponent.is_Integer else None
         if line is None or (inner is base and exponent.p > 0):
@@ -72,8 +74,8 @@ def _as_series(task: Task) -> tuple[_Series, list[Expr]] | None:
         elif not slope.is_Integer or abs(slope) > _LARGEST_MULTIPLE:
             return None
         elif alternating:
-            series.first.append(power(S.NegativeOne, offset))
-            series.z.append(S.NegativeOne**slope)
+            series.first.append(power(base.base, offset * exponent))
+            series.z.append(power(base.base, slope * exponent))
         elif task.facts.is_positive(offset):
             series.include_gamma(offset, slope.p, exponent.p)
         else:
@@ -123,6 +125,11 @@ def hypergeometric_series(task: Task) -> Iterator[Move]:
         value = task.outside(_summed(series, polynomial, task))
         if task.outside.product(value).is_finite:
             yield result(value)
+    elif high is S.Infinity and len(series.upper) == len(series.lower) + 1:
+        z = task.outside(times(*series.z))
+        questions = [positivity(task.outside.argument(plus(S.One, side))) for side in (-z, z)]
+        if not task.facts.is_nonnegative(z) and all(task.facts.holds(q) is not False for q in questions):
+            yield from (cases(task, q) for q in questions if task.facts.holds(q) is None)
 
 
 def geometric_progression(task: Task) -> Iterator[Move]:
@@ -142,7 +149,7 @@ def geometric_progression(task: Task) -> Iterator[Move]:
 
 
 def _term_by_term(task: Task, most: int) -> Iterator[Move]:
-    j, low, high = task.limits[0]
+    _, low, high = task.limits[0]
     if low.is_Integer and high.is_Integer and high - low < most:
         yield result(plus(*(task.at(sp.Integer(n), task.integrand) for n in range(low.p, high.p + 1))))
 

@@ -85,12 +85,9 @@ def weighted_sum(task: Task, shared: Expr, terms: dict[Expr, Expr]) -> Move:
 
     def combine(*values: Expr) -> Expr | None:
         weighted = [task.outside(times(c, value)) for c, value in zip(terms.values(), values, strict=True)]
-        infinite = [value for value in weighted if value.has(*_INFINITIES, S.NaN) and _may_be_infinite(value)]
-        if not infinite:
-            return plus(*weighted)
-        signs = {end for value in infinite for end in _ends(value)}
+        ends = {end for value in weighted for end in _ends(value)}
         unsolved = any(value.has(sp.Integral, sp.Sum) for value in weighted)
-        return None if unsolved or len(signs) > 1 or not signs <= set(_INFINITIES) else plus(*weighted)
+        return None if ends and (unsolved or len(ends) > 1 or S.NaN in ends) else plus(*weighted)
 
     parts = [task.of(times(shared, part)) for part in terms]
     shown = plus(*(task.outside(times(c, part.expr)) for c, part in zip(terms.values(), parts, strict=True)))
@@ -98,7 +95,7 @@ def weighted_sum(task: Task, shared: Expr, terms: dict[Expr, Expr]) -> Move:
 
 
 def _ends(value: Expr) -> list[Expr]:
-    """The infinite or undefined cases of a value, each with its factors; a factor hides the sign."""
+    """The infinite or undefined cases of a value, with nan where a factor hides the sign."""
     if value in (*_INFINITIES, S.NaN):
         return [value]
     if isinstance(value, sp.Piecewise):
@@ -108,26 +105,13 @@ def _ends(value: Expr) -> list[Expr]:
     return [S.NaN for part in value.args if _ends(part)] if value.is_Mul or value.is_Pow else []
 
 
-def _may_be_infinite(value: Expr) -> bool:
-    return bool(_ends(value))
-
-
 def coupling(task: Task) -> list[Expr]:
     """The factors that hold several variables at once, but for the cross terms of a quadratic form."""
-    parts = [*task.shape.powers, *(p for p in task.shape.exponent if not _is_cross_term(p))]
-    terms = [
-        term
-        for part in parts
-        for term in (
-            part.args
-            if part.is_Add and task.shape.powers.get(part, S.Half).is_Integer and task.shape.powers[part] > 0
-            else [part]
-        )
-    ]
-    atoms = [
-        f for term in terms for f in (sp.Mul.make_args(term) if term not in task.shape.exponent else [term])
-    ]
-    return [atom for atom in atoms if len(symbols_of(atom).intersection(task.variables)) > 1]
+    parts = [part for part in task.shape.exponent if not _is_cross_term(part)]
+    for base, exponent in task.shape.powers.items():
+        multiplies_out = base.is_Add and exponent.is_Integer and exponent.p > 0
+        parts += [f for term in base.args for f in sp.Mul.make_args(term)] if multiplies_out else [base]
+    return [part for part in parts if len(symbols_of(part).intersection(task.variables)) > 1]
 
 
 def _is_cross_term(part: Expr) -> bool:

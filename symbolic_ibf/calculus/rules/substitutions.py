@@ -88,13 +88,9 @@ def to_standard_range(task: Task) -> Iterator[Move]:
     if low is S.NegativeInfinity:
         yield from change(task, u, minus(high, x), minus(high, u))
     elif high is S.Infinity:
-        if (
-            x in task.shape.powers
-            and task.facts.is_positive(low)
-            and not task.shape.exponent
-            or task.integrand.has(sp.log)
-        ):
-            yield from change(task, u, over(low, x), over(low, u)) if task.facts.is_positive(low) else ()
+        algebraic = x in task.shape.powers and not task.shape.exponent
+        if task.facts.is_positive(low) and (algebraic or task.integrand.has(sp.log)):
+            yield from change(task, u, over(low, x), over(low, u))
         yield from change(task, u, minus(x, low), u + low)
     else:
         width = minus(high, low)
@@ -123,7 +119,7 @@ def to_the_centre(task: Task) -> Iterator[Move]:
 
 
 def _common_step(steps: list[Expr], task: Task) -> Expr | None:
-    """The largest step of which all are whole multiples, with the sign that most of them have."""
+    """The largest step of which all are whole multiples, with the sign of the first."""
     ratios = [task.outside(over(step, steps[0])) for step in steps]
     if not steps or not all(ratio.is_Rational for ratio in ratios):
         return None
