@@ -10,6 +10,7 @@ from sympy import Basic, Expr, S
 
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.functions import Dawson, Phi, Root
+from symbolic_ibf.core.trees import piecewise
 
 
 class Log1p(sp.Function):  # type: ignore[misc]
@@ -188,7 +189,7 @@ class Stabiliser:
             total = LogSum(log, other_log, _times(sign, other_sign), evaluate=False)
             if sign != other_sign:
                 larger = sp.GreaterThan(log, other_log, evaluate=False)
-                sign = sp.Piecewise((sign, larger), (other_sign, True), evaluate=False)
+                sign = piecewise((sign, larger), (other_sign, sp.true))  # SymPy would fold cases in `larger`
             log = total
         return SignedLog(sign, log)
 
