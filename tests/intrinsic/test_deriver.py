@@ -105,6 +105,13 @@ def test_the_larger_model_in_M0_is_pointed_out(pair):
     )
 
 
+def test_a_support_in_two_parts(pair):
+    parts = Model(density="1/2", support="-2 < x < -1 or 1 < x < 2")
+    derivation = derive(pair(parts, LOCATION))
+    assert value(derivation, "H1.arithmetic", t=0) == pytest.approx(float(mpmath.ncdf(2) - mpmath.ncdf(1)))
+    assert (value(derivation, "H1.geometric", t=0), value(derivation, "H0.geometric")) == (0, 0.5)
+
+
 def test_a_support_that_moves(pair):
     derivation = derive(pair("Exponential(rate=1)", SHIFTED))
     assert value(derivation, "B01", x1=-1) == 0
