@@ -1,6 +1,7 @@
 """How the evidence changes with the size of the sample, and with that of the training sample."""
 
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from math import isfinite
 from typing import NamedTuple
@@ -8,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from symbolic_ibf.core.errors import NumericalError
-from symbolic_ibf.evidence.factors import under_intrinsic_priors
 from symbolic_ibf.evidence.formulas import Formulas
 from symbolic_ibf.evidence.results import Evidence, Factor
-from symbolic_ibf.evidence.training import training_samples
+from symbolic_ibf.evidence.training import ROUGH, training_samples
+from symbolic_ibf.marginals import SampleMarginal
 from symbolic_ibf.tables import Table
 
 _log = logging.getLogger(__name__)
@@ -31,23 +32,23 @@ class Point(NamedTuple):
 def growth(formulas: Formulas, table: Table, evidence: Evidence, seed: int) -> list[Point]:
     """On the first rows of a seeded shuffle, since a file is often sorted."""
     training_size = _training_size(evidence)
-    intrinsic = evidence.factors.get("intrinsic_prior", Factor()).log_B10 is not None
+    has_prior = evidence.factors.get("intrinsic_prior", Factor()).log_B10 is not None
+    stride = 3 if has_prior and formulas.intrinsic_marginals[1].has_costly_prior else 1
     order = np.random.default_rng(seed).permutation(table.n)
     passes_over_rows = any(marginal.reduced.moving for marginal in formulas.marginals)
     largest = min(table.n, _MOST_ROWS_FOR_QUADRATURE) if passes_over_rows else table.n
     sizes = np.geomspace(min(training_size + 1, largest), largest, _SAMPLE_SIZES)
     points = []
-    for size in sorted({round(size) for size in sizes}):
+    for place, size in enumerate(sorted({round(size) for size in sizes}, reverse=True)):
         _log.info("weighing the first %d rows, for a figure", size)
         part, logs = table.take(order[:size]), {}
         with suppress(NumericalError):
-            m0, m1 = (marginal.log_value(part).log for marginal in formulas.marginals)
-            if isfinite(m1 - m0):
-                logs = _averaged(formulas, part, training_size, m1 - m0, seed)
-            if logs and intrinsic and (value := under_intrinsic_priors(formulas, part).log_B10) is not None:
-                logs["intrinsic_prior"] = value
+            if isfinite(uncorrected := _log_ratio(formulas.marginals, part)):
+                logs = _averaged(formulas, part, training_size, uncorrected, seed)
+            if logs and has_prior and not place % stride:
+                logs["intrinsic_prior"] = _log_ratio(formulas.intrinsic_marginals, part)
         points.append(Point(size, logs))
-    return [point for point in points if point.log_B10]
+    return [point for point in reversed(points) if point.log_B10]
 
 
 def sensitivity(formulas: Formulas, table: Table, evidence: Evidence, seed: int) -> list[Point]:
@@ -56,6 +57,11 @@ def sensitivity(formulas: Formulas, table: Table, evidence: Evidence, seed: int)
     sizes = [k + more for more in _LARGER_TRAINING_SIZES if k + more < table.n]
     points = [Point(size, _averaged(formulas, table, size, m1.log - m0.log, seed)) for size in sizes]
     return [point for point in points if point.log_B10]
+
+
+def _log_ratio(marginals: Sequence[SampleMarginal], table: Table) -> float:
+    m0, m1 = (marginal.rough_log_value(table).log for marginal in marginals)
+    return m1 - m0
 
 
 def _training_size(evidence: Evidence) -> int:
@@ -67,7 +73,7 @@ def _training_size(evidence: Evidence) -> int:
 def _averaged(
     formulas: Formulas, table: Table, size: int, log_uncorrected: float, seed: int
 ) -> dict[str, float]:
-    samples = training_samples(formulas, table, size)
+    samples = training_samples(formulas, table, size, ROUGH)
     found = samples.averages(samples.budget(min(MOST_SAMPLES, samples.budget().most // 50), seed))
     return (
         {name: log_uncorrected + correction.log for name, correction in found.corrections.items()}

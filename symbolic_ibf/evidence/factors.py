@@ -55,11 +55,6 @@ def weigh(formulas: Formulas, table: Table, options: Options) -> Evidence:
     return evidence
 
 
-def under_intrinsic_priors(formulas: Formulas, table: Table) -> Factor:
-    m0, m1 = (marginal.log_value_by_quadrature(table) for marginal in formulas.intrinsic_marginals)
-    return _ratio(m0, m1, "a marginal under the intrinsic priors is infinite or zero")
-
-
 def _ratio(m0: Estimate, m1: Estimate, failure: str) -> Factor:
     if not isfinite(m1.log - m0.log):
         raise NumericalError(failure)
@@ -109,7 +104,7 @@ class _Weighing:
         self._standard_errors()
         if self.formulas.has_intrinsic_priors:
             self._attempt("expected", self._expected)
-            self._attempt("intrinsic_prior", lambda: under_intrinsic_priors(self.formulas, self.table))
+            self._attempt("intrinsic_prior", self._intrinsic_prior)
 
     def _attempt(self, name: str, compute: Callable[[], Factor]) -> None:
         _log.info("computing the %s factor", name.replace("_", " "))
@@ -206,6 +201,12 @@ class _Weighing:
             kind = "undefined" if mpmath.isnan(H) else "infinite" if H else "zero"
             raise NumericalError(f"H1 is {kind} at the maximum likelihood estimate")
         return self._corrected(float(mpmath.log(H)))
+
+    def _intrinsic_prior(self) -> Factor:
+        m0, m1 = (
+            marginal.log_value_by_quadrature(self.table) for marginal in self.formulas.intrinsic_marginals
+        )
+        return _ratio(m0, m1, "a marginal under the intrinsic priors is infinite or zero")
 
     def _standard_errors(self) -> None:
         """A standard error is given unless the variance of its terms is infinite under the better fit."""

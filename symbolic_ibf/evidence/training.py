@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,12 +26,21 @@ _log = logging.getLogger(__name__)
 MOST_SAMPLES = (100_000_000, 50_000, 10_000, 2_000, 200)
 """By the dimension of the quadrature that each needs; the last serves for all higher ones."""
 MOST_DRAWS = 10_000_000
-LARGEST_ERROR = 1e-3
 
-_EFFORT = Effort(1e-7, 400_000)
 _SAMPLES_AT_ONCE = 2**13
 _RANDOM_PROBES = 6
 _MOST_THREADS = 4
+
+
+class Accuracy(NamedTuple):
+    effort: Effort
+    largest_error: float
+    """In the log of a marginal. A sample with more is undecided."""
+
+
+FINE = Accuracy(Effort(1e-7, 400_000), 1e-3)
+ROUGH = Accuracy(Effort(1e-3, 50_000), 0.05)
+"""Enough for a figure."""
 
 
 @dataclass(frozen=True)
@@ -66,16 +76,22 @@ class TrainingSamples:
         )
 
 
-def training_samples(formulas: Formulas, table: Table, size: int) -> TrainingSamples:
+def training_samples(
+    formulas: Formulas, table: Table, size: int, accuracy: Accuracy = FINE
+) -> TrainingSamples:
     _log.info("checking the marginals of training samples")
-    return TrainingSamples(table.n, size, tuple(_route(formulas, m, table, size) for m in formulas.marginals))
+    return TrainingSamples(
+        table.n, size, tuple(_route(formulas, m, table, size, accuracy) for m in formulas.marginals)
+    )
 
 
 def least_size(formulas: Formulas, table: Table) -> int:
     """The fewest rows of these data that give both models finite marginals, as all the rows must."""
     if all(np.isfinite(marginal.log_prior_mass.log) for marginal in formulas.marginals):
         return 0
-    routes = tuple(_through(marginal.solved, marginal.columns(table)) for marginal in formulas.marginals)
+    routes = tuple(
+        _through(marginal.solved, marginal.columns(table), FINE) for marginal in formulas.marginals
+    )
 
     def suffice(rows: Indices) -> bool:
         return all(np.isfinite(route.logs(Block.of(rows[:, None]))).all() for route in reversed(routes))
@@ -100,27 +116,35 @@ def least_size(formulas: Formulas, table: Table) -> int:
     return size
 
 
-def _route(formulas: Formulas, marginal: SampleMarginal, table: Table, size: int) -> Route:
+def _route(
+    formulas: Formulas, marginal: SampleMarginal, table: Table, size: int, accuracy: Accuracy
+) -> Route:
     """A formula can cancel or underflow on particular data, so it is tried against quadrature first."""
     if size == 0:
         return Route(lambda block: np.array(marginal.log_prior_mass.log))
     columns = marginal.columns(table)
     probes = _probes(table.observed, size)
-    reference = _integrals(marginal.reduced, columns, probes)
-    known = (reference.error <= LARGEST_ERROR) & ~np.isnan(reference.log)
-    for route in _formula_routes(formulas, marginal, table, size):
+    routes = list(_formula_routes(formulas, marginal, table, size, accuracy))
+    by_quadrature = _through(marginal.reduced, columns, accuracy)
+    if not routes:
+        return by_quadrature
+    reference = _integrals(marginal.reduced, columns, probes, FINE.effort)
+    known = (reference.error <= FINE.largest_error) & ~np.isnan(reference.log)
+    for route in routes:
         logs = np.broadcast_to(route.logs(probes), probes.shape)[0]
         if (differs(logs, reference.log, reference.error + marginal.reduced.doubt)[known] <= 1).all():
             return route
-    return _through(marginal.reduced, columns)
+    return by_quadrature
 
 
-def _formula_routes(formulas: Formulas, marginal: SampleMarginal, table: Table, size: int) -> Iterator[Route]:
+def _formula_routes(
+    formulas: Formulas, marginal: SampleMarginal, table: Table, size: int, accuracy: Accuracy
+) -> Iterator[Route]:
     if (derived := formulas.training_marginal(marginal.model, size)) and not is_slow(derived[0]):
         function = vectorise_log(*derived, careful=False)
         yield Route(lambda block: function(*(table.observed[rows] for rows in block.members)))
     if marginal.solved.pieces != marginal.reduced.pieces and not is_slow(marginal.expression):
-        yield _through(marginal.solved, marginal.columns(table))
+        yield _through(marginal.solved, marginal.columns(table), accuracy)
 
 
 def _probes(observed: Array, size: int) -> Block:
@@ -134,21 +158,21 @@ def _probes(observed: Array, size: int) -> Block:
     return Block.of(np.column_stack([*sets, drawn.right]))
 
 
-def _through(integrand: Integrand, columns: Columns) -> Route:
-    return Route(partial(_logs, integrand, columns), integrand.dimension)
+def _through(integrand: Integrand, columns: Columns, accuracy: Accuracy) -> Route:
+    return Route(partial(_logs, integrand, columns, accuracy), integrand.dimension)
 
 
-def _logs(integrand: Integrand, columns: Columns, block: Block) -> Array:
-    log, error = _integrals(integrand, columns, block)
-    return np.where(error <= LARGEST_ERROR, log, np.nan).reshape(block.shape)
+def _logs(integrand: Integrand, columns: Columns, accuracy: Accuracy, block: Block) -> Array:
+    log, error = _integrals(integrand, columns, block, accuracy.effort)
+    return np.where(error <= accuracy.largest_error, log, np.nan).reshape(block.shape)
 
 
-def _integrals(integrand: Integrand, columns: Columns, block: Block) -> Integrals:
+def _integrals(integrand: Integrand, columns: Columns, block: Block, effort: Effort) -> Integrals:
     sets = np.array([np.broadcast_to(rows, block.shape).ravel() for rows in block.members])
     portions = (
         sets[:, first : first + _SAMPLES_AT_ONCE] for first in range(0, sets.shape[1], _SAMPLES_AT_ONCE)
     )
     parts = [
-        integrand.integrate({s: column[rows] for s, column in columns.items()}, _EFFORT) for rows in portions
+        integrand.integrate({s: column[rows] for s, column in columns.items()}, effort) for rows in portions
     ]
     return Integrals(*np.concatenate(parts, axis=1))

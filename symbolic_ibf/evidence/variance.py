@@ -19,7 +19,7 @@ from symbolic_ibf.models.pieces import branches, in_cases
 from symbolic_ibf.numeric import vectorise_log
 
 _LARGEST_SIZE_FOR_QUADRATURE = 2
-_ENGINE_SECONDS = 10  # a side remark must not use up the time limit of the command
+_ENGINE_SECONDS = 5  # a side remark must not use up the time limit of the command
 
 
 class SecondMoment:
@@ -36,6 +36,8 @@ class SecondMoment:
         ]
         self._derived: Expr | None = None
         self._size = len(deriver.training.sample)
+        if self._size > _LARGEST_SIZE_FOR_QUADRATURE and len(model.parameters) > 1:
+            raise NumericalError("the integral has too many dimensions")
         self._total = mean_of(in_cases(cases, facts), model, deriver.training.sample, model.closed_space)
 
     def is_infinite(self, at: Mapping[str, float]) -> bool:

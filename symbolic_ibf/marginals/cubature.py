@@ -103,7 +103,7 @@ def _by_grids(integrand: LogIntegrand, peaks: Peaks, every: Peaks, effort: Effor
         earlier, change[active], log[active] = change[active], abs(finer - log[active]), finer
         elsewhere[finest >= step] = 0.0
         # Across a kink two grids can agree by chance, so the one before must not have been far off.
-        settled = (change[active] < effort.tolerance) & (np.minimum(earlier, 1) < 1e5 * effort.tolerance)
+        settled = (change[active] < effort.tolerance) & (earlier < min(1e5 * effort.tolerance, 0.02))
         active = active[~settled | (elsewhere[active] > 0)]
     return Integrals(np.where(diverges, np.inf, log), np.where(diverges, 0.0, change + beyond + elsewhere))
 

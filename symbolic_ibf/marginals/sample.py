@@ -14,7 +14,7 @@ from symbolic_ibf.core.steps import Check, CheckStatus, Form, Step, form_of
 from symbolic_ibf.marginals.arrays import Array, Columns
 from symbolic_ibf.marginals.cubature import MOST_GRID_DIMENSIONS, Effort
 from symbolic_ibf.marginals.integrand import Integrand
-from symbolic_ibf.marginals.solving import solve
+from symbolic_ibf.marginals.solving import is_slow, solve
 from symbolic_ibf.marginals.statistics import Statistic
 from symbolic_ibf.marginals.sufficiency import IntegrandBuilder
 from symbolic_ibf.models import Hypothesis
@@ -38,8 +38,9 @@ class _Allowance(NamedTuple):
 
 
 _VALUE = _Allowance(1e-8, 3_000_000, 10**8, 10**9)
+_ROUGH = _Allowance(1e-4, 50_000, 10**7, 10**8, looks_afar=False)
 _REFERENCE = _Allowance(1e-7, 200_000, 10**7, 10**7)
-_NUMERIC_PRIOR = _Allowance(1e-6, 20_000, 10**8, 10**9, looks_afar=False)
+_COSTLY_PRIOR = _Allowance(1e-6, 20_000, 10**8, 10**9, looks_afar=False)
 
 
 class Estimate(NamedTuple):
@@ -106,6 +107,10 @@ class SampleMarginal:
     def statistics(self) -> tuple[Statistic, ...]:
         return tuple(s for s in self.reduced.statistics if self.expression.has(s.symbol))
 
+    @property
+    def has_costly_prior(self) -> bool:
+        return form_of(self.prior) is Form.NUMERIC or is_slow(self.prior)
+
     def columns(self, table: Table) -> Columns:
         return {name: table.columns[name.name] for name in (self.model.observation, *self.model.covariates)}
 
@@ -127,7 +132,12 @@ class SampleMarginal:
         return self._accepted(found)._replace(checks=checks, is_from_formula=True)
 
     def log_value_by_quadrature(self, table: Table, power: float = 1.0) -> Estimate:
-        return self._accepted(self._value(self.reduced, self.columns(table), power))
+        allowance = _COSTLY_PRIOR if self.has_costly_prior else _VALUE
+        return self._accepted(self._value(self.reduced, self.columns(table), power, allowance))
+
+    def rough_log_value(self, table: Table) -> Estimate:
+        """By quadrature, to the few decimals that a figure needs."""
+        return self._accepted(self._value(self.reduced, self.columns(table), 1.0, _ROUGH))
 
     @cached_property
     def log_prior_mass(self) -> Estimate:
@@ -168,9 +178,11 @@ class SampleMarginal:
     def _solution(self) -> tuple[Integrand, tuple[Step, ...]]:
         return solve(self.reduced, self._builder.facts, self._builder.awkward)
 
-    def _value(self, integrand: Integrand, columns: Columns, power: float) -> Estimate:
+    def _value(
+        self, integrand: Integrand, columns: Columns, power: float, allowance: _Allowance = _VALUE
+    ) -> Estimate:
         rows = len(columns[self.model.observation])
-        effort = _effort(integrand, rows, _NUMERIC_PRIOR if form_of(self.prior) is Form.NUMERIC else _VALUE)
+        effort = _effort(integrand, rows, allowance)
         if effort is None:
             raise NumericalError(
                 f"the marginal of {self.model.name} has no closed form, and quadrature over "

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from symbolic_ibf.core.errors import NumericalError
 from symbolic_ibf.evidence import Evidence, Formulas, Point
 from symbolic_ibf.evidence.averages import TrainingAverages
 from symbolic_ibf.report.document import Report
@@ -50,8 +51,8 @@ def comparison_report(
         "fixed": _fixed,
         "probability": _probability,
         "spread": partial(_draw_spread, evidence.training) if evidence.training else None,
-        "growth": lambda figure: _draw_growth(growth(), figure),
-        "sensitivity": lambda figure: _draw_sensitivity(sensitivity(), figure),
+        "growth": lambda figure: _draw_growth(_points(growth), figure),
+        "sensitivity": lambda figure: _draw_sensitivity(_points(sensitivity), figure),
     }
     return Report("compare.j2", formulas.problem.title or "Intrinsic Bayes factors", values)
 
@@ -72,6 +73,12 @@ def _probability(value: float, is_certain: bool) -> Tex:
     if is_certain:
         return Tex(f"{value:.0f}")
     return Tex("> 0.9999" if value > 0.9999 else "< 0.0001" if value < 0.0001 else f"{value:.4f}")
+
+
+def _points(curve: Curve) -> Sequence[Point]:
+    if len(points := curve()) < 2:
+        raise NumericalError("too few of its points could be computed")
+    return points
 
 
 def _draw_spread(training: TrainingAverages, figure: "Figure") -> None:

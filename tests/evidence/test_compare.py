@@ -250,7 +250,7 @@ def test_the_arithmetic_factor_approaches_the_intrinsic_priors(example_2):
     found = example_2.on(GENERATOR.normal(3, 1, 400))
     size, logs = found.growth[-1]
     assert size == 400
-    assert logs == pytest.approx({name: found.log_B10[name] for name in logs})
+    assert logs == pytest.approx({name: found.log_B10[name] for name in logs}, abs=1e-3)
     assert abs(logs["arithmetic"] - logs["intrinsic_prior"]) < 0.1
     assert [point.size for point in example_2.sensitivity[:2]] == [2, 3]
     wanted, _ = by_definition(linear_model(X), linear_model(X, np.ones(14)), 14, 3)
