@@ -1,7 +1,7 @@
 """Deriving the intrinsic priors of a problem."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -86,8 +86,8 @@ class Derivation(Result):
     def __getitem__(self, name: str) -> Formula:
         return Formula(self.details[name], files=self.files)
 
-    def __contains__(self, name: str) -> bool:
-        return name in self.details.quantities
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.details.quantities)
 
     def as_dict(self) -> dict[str, Any]:
         training = self.details.training

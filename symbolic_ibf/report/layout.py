@@ -144,7 +144,7 @@ def _with_bound_variables(name: str, part: Expr, wholes: Sequence[Basic]) -> Exp
 def column_widths(header: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> list[str]:
     """The share of the line for each column of a LaTeX table. Columns that wrap share what the rest leave."""
     natural = [max(_cell_width(row[index]) for row in (header, *rows)) for index in range(len(align))]
-    wrapping = [wide**0.7 if side == "p" else 0.0 for wide, side in zip(natural, align, strict=True)]
+    wrapping = [wide**0.5 if side == "p" else 0.0 for wide, side in zip(natural, align, strict=True)]
     fixed = sum(wide for wide, side in zip(natural, align, strict=True) if side != "p")
     left = max(LINE - fixed - 1.2 * (len(align) - 1), LINE / 4)
     return [f"{left * share / (sum(wrapping) or 1) / LINE:.2f}" for share in wrapping]

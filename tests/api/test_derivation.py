@@ -21,6 +21,7 @@ def test_every_exported_name_exists():
 
 def test_quantities_are_found_by_name(example):
     assert (example.k, example.nested, example.solution["arithmetic"].status) == (2, True, "exists")
+    assert list(example)[:3] == ["m0", "m1", "B01"]
     limit = example["H1.arithmetic"]
     assert limit.form == "closed"
     assert float(limit.evaluate({"mu": 0, "sigma": 2})) == pytest.approx(np.pi**-1.5)
