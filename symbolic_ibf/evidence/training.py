@@ -2,13 +2,16 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
+import mpmath
 import numpy as np
+from sympy import Expr, Rational, Symbol
 
+from symbolic_ibf.core.errors import NumericalError
 from symbolic_ibf.evidence.averages import Budget, TrainingAverages, average_over_subsets
 from symbolic_ibf.evidence.formulas import Formulas
 from symbolic_ibf.evidence.subsets import Block, random_subsets
@@ -18,7 +21,7 @@ from symbolic_ibf.marginals.cubature import Effort, Integrals
 from symbolic_ibf.marginals.integrand import Integrand
 from symbolic_ibf.marginals.sample import differs
 from symbolic_ibf.marginals.solving import is_slow
-from symbolic_ibf.numeric import vectorise_log
+from symbolic_ibf.numeric import evaluate, vectorise_log
 from symbolic_ibf.tables import Table
 
 _log = logging.getLogger(__name__)
@@ -119,41 +122,52 @@ def least_size(formulas: Formulas, table: Table) -> int:
 def _route(
     formulas: Formulas, marginal: SampleMarginal, table: Table, size: int, accuracy: Accuracy
 ) -> Route:
-    """A formula can cancel or underflow on particular data, so it is tried against quadrature first."""
+    """In doubles a right formula can still cancel or underflow on particular data, so each is tried first."""
     if size == 0:
         return Route(lambda block: np.array(marginal.log_prior_mass.log))
-    columns = marginal.columns(table)
-    probes = _probes(table.observed, size)
-    routes = list(_formula_routes(formulas, marginal, table, size, accuracy))
-    by_quadrature = _through(marginal.reduced, columns, accuracy)
-    if not routes:
-        return by_quadrature
-    reference = _integrals(marginal.reduced, columns, probes, FINE.effort)
-    known = (reference.error <= FINE.largest_error) & ~np.isnan(reference.log)
-    for route in routes:
-        logs = np.broadcast_to(route.logs(probes), probes.shape)[0]
-        if (differs(logs, reference.log, reference.error + marginal.reduced.doubt)[known] <= 1).all():
-            return route
-    return by_quadrature
-
-
-def _formula_routes(
-    formulas: Formulas, marginal: SampleMarginal, table: Table, size: int, accuracy: Accuracy
-) -> Iterator[Route]:
+    columns, probes = marginal.columns(table), _probes(table.observed, size)
     if (derived := formulas.training_marginal(marginal.model, size)) and not is_slow(derived[0]):
         function = vectorise_log(*derived, careful=False)
-        yield Route(lambda block: function(*(table.observed[rows] for rows in block.members)))
+        route = Route(lambda block: function(*(table.observed[rows] for rows in block.members)))
+        exact = np.array([_exact_log(*derived, sample) for sample in table.observed[probes.right.T]])
+        # The more rows, the nearer the nearest tie, which no formula resolves, and the less it counts.
+        error = np.zeros(exact.size)
+        error[0] = min(1e-12 * table.n**2, 1e-4)
+        if _agrees(route, probes, exact, error):
+            return route
     if marginal.solved.pieces != marginal.reduced.pieces and not is_slow(marginal.expression):
-        yield _through(marginal.solved, marginal.columns(table), accuracy)
+        route = _through(marginal.solved, columns, FINE)
+        log, error = _integrals(marginal.reduced, columns, probes, FINE.effort)
+        # Where both routes need quadrature, the one with fewer dimensions is the better judge of divergence.
+        is_sure = (error <= 10 * FINE.effort.tolerance) & (np.isfinite(log) | (route.dimension == 0))
+        if _agrees(route, probes, np.where(is_sure, log, np.nan), error + marginal.reduced.doubt):
+            return _through(marginal.solved, columns, accuracy)
+    return _through(marginal.reduced, columns, accuracy)
+
+
+def _exact_log(formula: Expr, symbols: Sequence[Symbol], sample: Array) -> float:
+    try:
+        value = evaluate(formula, {s: Rational(x) for s, x in zip(symbols, sample.tolist(), strict=True)}, 12)
+    except NumericalError:
+        return np.nan
+    return float(mpmath.log(value)) if value >= 0 else np.nan
+
+
+def _agrees(route: Route, probes: Block, reference: Array, error: Array) -> bool:
+    """Wherever the reference is not nan."""
+    logs = np.broadcast_to(route.logs(probes), probes.shape)[0]
+    return bool((differs(logs, reference, error) <= 1)[~np.isnan(reference)].all())
 
 
 def _probes(observed: Array, size: int) -> Block:
-    """The sets on which a formula is likeliest to fail (tied, nearly tied, extreme), and a few more."""
+    """The sets on which a formula is likeliest to fail (nearly tied, tied, extreme), and a few more."""
     order = np.argsort(observed, kind="stable")
     ordered = observed[order]
     ranges = ordered[size - 1 :] - ordered[: observed.size - size + 1]
-    firsts = {0, ranges.size - 1, int(ranges.argmin()), int(np.where(ranges > 0, ranges, np.inf).argmin())}
-    sets = [order[first : first + size] for first in sorted(firsts)] + [np.roll(order, 1)[:size]]
+    firsts = dict.fromkeys(
+        [np.where(ranges > 0, ranges, np.inf).argmin(), ranges.argmin(), 0, ranges.size - 1]
+    )
+    sets = [order[first : first + size] for first in firsts] + [np.roll(order, 1)[:size]]
     drawn = next(random_subsets(observed.size, size, _RANDOM_PROBES, seed=0))
     return Block.of(np.column_stack([*sets, drawn.right]))
 

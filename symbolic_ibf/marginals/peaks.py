@@ -17,6 +17,7 @@ _FARTHEST = 1e40
 _SHOULDER = 0.5  # how far the log of a normal density falls in one standard deviation
 _FOOT = 1000  # rounding errors so far below the peak do it no harm
 _DIFFERENCE_STEP = 0.1
+_ALONG_A_RAY = np.arange(-4, 33) / 8
 
 
 def _ladder(exponents: range) -> Array:
@@ -89,6 +90,8 @@ def climb(integrand: LogIntegrand, owner: Indices, starts: Array) -> Peaks:
         for whole, piece in zip(vars(peaks).values(), vars(part).values(), strict=True):
             whole[active] = piece
     peaks.state[peaks.state == State.CLIMBING] = State.LOST
+    settled = np.flatnonzero(peaks.state == State.FOUND)
+    peaks.state[settled[_cut_short(integrand, peaks[settled])]] = State.UNBOUNDED
     found = peaks.state == State.FOUND
     peaks.frame[found] = np.linalg.qr(peaks.frame[found], mode="r")
     return peaks
@@ -155,6 +158,20 @@ def _turn_frame(integrand: LogIntegrand, peaks: Peaks) -> Array:
     peaks.frame[:] = turn @ peaks.frame
     step: Array = np.einsum("bij,bj,bik->bk", turn, slope, peaks.frame)
     return step
+
+
+def _cut_short(integrand: LogIntegrand, peaks: Peaks) -> Indices:
+    """Which peaks are level up to a point where the formula breaks down, and so only seem to end."""
+    count, dimension = peaks.centre.shape
+    rays = np.vstack([np.eye(dimension), -np.eye(dimension)])
+    z = (rays[:, None, :] * _ALONG_A_RAY[:, None]).reshape(-1, dimension)
+    values = integrand(peaks.owner, peaks.centre[:, None, :] + z @ peaks.frame)
+    values = values.reshape(count, len(rays), _ALONG_A_RAY.size)
+    # The last values before a breakdown are noisy, so the slope is taken a little further back.
+    earlier, early, last, broken = values[..., :-5], values[..., 1:-4], values[..., 4:-1], values[..., 5:]
+    is_level = (abs(early - earlier) < 1e-3) & (abs(last - early) < _SHOULDER)
+    is_high = early > peaks.height[:, None, None] - 10
+    return np.flatnonzero((is_level & is_high & ~(broken < np.inf)).any(axis=(1, 2)))
 
 
 def _beyond_precision(integrand: LogIntegrand, peaks: Peaks, gain: Array) -> Indices:

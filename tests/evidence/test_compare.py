@@ -199,6 +199,20 @@ def test_two_groups_have_a_standard_error_only_beyond_the_minimal_size(size, inf
     assert (found.as_dict()["infinite_variance"], found.details.variance_unknown) == (infinite, [])
 
 
+def test_unequal_variances_need_two_rows_of_each_group():
+    problem = with_covariates("Normal(a + d*g, s)", "Normal(a + d*g, s*r^g)", "1/s", "1/(s*r)", "g")
+    y, group = X[6:] + np.arange(8) / 97, np.arange(8) % 2
+    one_group = linear_model(y, np.ones(8))
+
+    def log_m1(rows, power):
+        halves = [rows[group[rows] == side] for side in (0, 1)]
+        return sum(one_group(half, power) if half.size > 1 else np.inf for half in halves)
+
+    found = ibf.compare(problem, {"y": y, "g": group})
+    assert found.k == 4
+    assert_agrees(found, linear_model(y, np.ones(8), group), log_m1, 4, 1e-6)
+
+
 def test_a_rare_group_does_not_hide_the_minimal_size():
     problem = with_covariates("Normal(a, s)", "Normal(a + b*g, s)", "1/s", "1/s", "g")
     data = {"y": GENERATOR.normal(size=20_000), "g": 1.0 * (np.arange(20_000) == 7)}
