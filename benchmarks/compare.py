@@ -2,15 +2,13 @@
 
 import json
 import math
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from processes import IBF, best_of
 
 # The peer does less: it knows B01 already, and gives three corrections without errors.
 _NUMPY = """
@@ -34,7 +32,6 @@ start = time.perf_counter()
 found = first.on(x)
 print(json.dumps({"seconds": time.perf_counter() - start, "log_B10": found.log_B10}))
 """
-_COMMAND = "from symbolic_ibf.cli import main; main()"
 
 
 class Measurement(NamedTuple):
@@ -49,24 +46,25 @@ def measure(rows: int = 8000, many_rows: int = 1_000_000, repeats: int = 3) -> l
     with tempfile.TemporaryDirectory() as folder:
         data, large = _simulated(Path(folder), rows), _simulated(Path(folder), many_rows)
         jobs = {
-            "peer": [_NUMPY, data],
-            "command": [_COMMAND, "compare", "paper-example-2", data, "--json"],
-            "again": [_DERIVED_ONCE, data],
-            "large": [_COMMAND, "compare", "paper-example-2", large, "--json"],
+            "peer": (sys.executable, "-c", _NUMPY, data),
+            "command": (*IBF, "compare", "paper-example-2", data, "--json"),
+            "again": (sys.executable, "-c", _DERIVED_ONCE, data),
+            "large": (*IBF, "compare", "paper-example-2", large, "--json"),
         }
-        rounds = [{name: _run(words) for name, words in jobs.items()} for _ in range(repeats)]
+        runs = {name: best_of(repeats, *words) for name, words in jobs.items()}
+    outputs = {name: json.loads(run.output) for name, run in runs.items()}
     for name in ("command", "again"):
-        logs = rounds[0][name].output["log_B10"]
+        logs = outputs[name]["log_B10"]
         assert None not in logs.values()
         for average, peer in zip(
-            ("arithmetic", "geometric", "median"), rounds[0]["peer"].output["corrections"], strict=True
+            ("arithmetic", "geometric", "median"), outputs["peer"]["corrections"], strict=True
         ):
             assert math.isclose(logs[average] - logs["uncorrected"], peer, abs_tol=1e-9)
 
     def best(label: str, name: str, *, inner: bool = False) -> Measurement:
-        runs = [each[name] for each in rounds]
-        seconds = min(run.output["seconds"] if inner else run.seconds for run in runs)
-        return Measurement(label, seconds, max(run.megabytes for run in runs))
+        return Measurement(
+            label, outputs[name]["seconds"] if inner else runs[name].seconds, runs[name].megabytes
+        )
 
     return [
         best(f"NumPy script, {rows:,} rows, whole process", "peer"),
@@ -77,27 +75,17 @@ def measure(rows: int = 8000, many_rows: int = 1_000_000, repeats: int = 3) -> l
     ]
 
 
-class _Run(NamedTuple):
-    seconds: float
-    megabytes: float
-    output: dict
-
-
 def _simulated(folder: Path, rows: int) -> str:
     path = folder / f"{rows}.txt"
     np.savetxt(path, np.random.default_rng(1994).normal(0.03, 1, rows), fmt="%.17g")
     return str(path)
 
 
-def _run(words: list[str]) -> _Run:
-    start = time.perf_counter()
-    with subprocess.Popen([sys.executable, "-c", *words], stdout=subprocess.PIPE) as process:
-        output = process.stdout.read()
-        usage = os.wait4(process.pid, 0)[2]
-    unit = 1 if sys.platform == "darwin" else 1024
-    return _Run(time.perf_counter() - start, usage.ru_maxrss * unit / 1e6, json.loads(output))
+def main() -> None:
+    print("| Job | Seconds | Peak MB |\n|---|---:|---:|")
+    for name, seconds, megabytes in measure():
+        print(f"| {name} | {seconds:.2f} | {megabytes:.0f} |")
 
 
 if __name__ == "__main__":
-    for name, seconds, megabytes in measure():
-        print(f"{name:<66}{seconds:6.2f} s{megabytes:7.0f} MB")
+    main()

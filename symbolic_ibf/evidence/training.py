@@ -164,9 +164,8 @@ def _probes(observed: Array, size: int) -> Block:
     order = np.argsort(observed, kind="stable")
     ordered = observed[order]
     ranges = ordered[size - 1 :] - ordered[: observed.size - size + 1]
-    firsts = dict.fromkeys(
-        [np.where(ranges > 0, ranges, np.inf).argmin(), ranges.argmin(), 0, ranges.size - 1]
-    )
+    nearest, tied = int(np.where(ranges > 0, ranges, np.inf).argmin()), int(ranges.argmin())
+    firsts = dict.fromkeys([nearest, tied, 0, ranges.size - 1])
     sets = [order[first : first + size] for first in firsts] + [np.roll(order, 1)[:size]]
     drawn = next(random_subsets(observed.size, size, _RANDOM_PROBES, seed=0))
     return Block.of(np.column_stack([*sets, drawn.right]))

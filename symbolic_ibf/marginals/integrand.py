@@ -134,7 +134,7 @@ class _CompiledPiece:
 
     def _log_density(self, values: Values) -> Array:
         log = self._cheap(values)
-        return log + self._costly.once_for_each_point(values) if self._costly else log
+        return np.asarray(log + self._costly.once_for_each_point(values)) if self._costly else log
 
     def integrate(self, batch: _Batch, effort: Effort) -> Integrals:
         count, dimension = batch.observed.shape[1], len(self._coordinates.box)

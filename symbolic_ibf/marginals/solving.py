@@ -37,7 +37,7 @@ def solve(integrand: Integrand, facts: Facts, awkward: set[Symbol]) -> tuple[Int
 def _with_plain_bounds(formula: sp.Expr, facts: Facts) -> sp.Expr:
     """n/2 > 1/2 becomes n > 1."""
     linear = [r for r in formula.atoms(Relational) if len(r.free_symbols) == 1 and _is_linear_inequality(r)]
-    return formula.xreplace({r: isolate(r, *r.free_symbols, facts) for r in linear})
+    return formula.xreplace({r: isolate(r, x, facts) for r in linear for x in r.free_symbols})
 
 
 def _is_linear_inequality(condition: Relational) -> bool:
