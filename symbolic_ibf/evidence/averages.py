@@ -1,11 +1,8 @@
 """The mean, geometric mean and median of B01 over training samples, with their errors, in flat memory."""
 
 import logging
-from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import islice
 from math import comb, exp, inf, log, sqrt
 from typing import NamedTuple
 
@@ -93,9 +90,7 @@ class _LogFactors(NamedTuple):
     """Of those unusable."""
 
 
-def average_over_subsets(
-    marginals: LogMarginals, n: int, k: int, budget: Budget, threads: int = 1
-) -> TrainingAverages:
+def average_over_subsets(marginals: LogMarginals, n: int, k: int, budget: Budget) -> TrainingAverages:
     total = comb(n, k)
     is_selection = total > budget.most
     examined, seed = (budget.draws, budget.seed) if is_selection else (total, None)
@@ -110,7 +105,8 @@ def average_over_subsets(
         pilot = pilot[~np.isnan(pilot)]
     window, tally = Window.around(pilot, 0.5, 0.5), _Tally(n, with_squares=is_selection)
     done = 0
-    for block, (values, unusable, undecided) in _evaluated(marginals, blocks(), threads):
+    for block in blocks():
+        values, unusable, undecided = _log_factors(marginals, block)
         window.add(values)
         tally.add(block, values, unusable, undecided)
         done += values.size
@@ -123,30 +119,14 @@ def average_over_subsets(
     ranks = _median_ranks(tally.used, is_selection)
     while isinstance(found := window.select(ranks), Window):
         window = found
-        for _, factors in _evaluated(marginals, blocks(), threads):
-            window.add(factors.values)
+        for block in blocks():
+            window.add(_log_factors(marginals, block).values)
     median = Correction(
         float(np.logaddexp(found[0], found[1])) - log(2),
         monte_carlo_error=(found[3] - found[2]) / 2 if is_selection else None,
     )
     corrections = {"arithmetic": tally.arithmetic(k), "geometric": tally.geometric(k), "median": median}
     return TrainingAverages(*counts, corrections, 1 / tally.factors.total, spread)
-
-
-def _evaluated(
-    marginals: LogMarginals, blocks: Iterator[Block], threads: int
-) -> Iterator[tuple[Block, _LogFactors]]:
-    """In the blocks' order, so that the sums do not depend on the threads, which keep a few blocks ahead."""
-    if threads == 1:
-        yield from ((block, _log_factors(marginals, block)) for block in blocks)
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        started = ((block, pool.submit(_log_factors, marginals, block)) for block in blocks)
-        ahead = deque(islice(started, threads))
-        while ahead:
-            ahead.extend(islice(started, 1))
-            block, future = ahead.popleft()
-            yield block, future.result()
 
 
 def _log_factors(marginals: LogMarginals, block: Block) -> _LogFactors:

@@ -1,7 +1,6 @@
 """The marginals of training samples, each by the fastest route that proves accurate on the data."""
 
 import logging
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -32,7 +31,6 @@ MOST_DRAWS = 10_000_000
 
 _SAMPLES_AT_ONCE = 2**13
 _RANDOM_PROBES = 6
-_MOST_THREADS = 4
 
 
 class Accuracy(NamedTuple):
@@ -72,11 +70,7 @@ class TrainingSamples:
 
     def averages(self, budget: Budget) -> TrainingAverages:
         first, second = self.routes
-        # A block of quadrature takes long, and in another thread no time limit could interrupt it.
-        threads = 1 if self.dimension else min(os.cpu_count() or 1, _MOST_THREADS)
-        return average_over_subsets(
-            lambda b: (first.logs(b), second.logs(b)), self.n, self.size, budget, threads
-        )
+        return average_over_subsets(lambda b: (first.logs(b), second.logs(b)), self.n, self.size, budget)
 
 
 def training_samples(

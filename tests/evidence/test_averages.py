@@ -84,13 +84,6 @@ def test_the_errors_of_a_selection_describe_its_scatter():
     assert np.mean(errors) == pytest.approx(exact["geometric"].standard_error, rel=0.1)
 
 
-def test_threads_change_no_digit():
-    marginals = normal_mean_marginals(np.random.default_rng(5).normal(size=1500).round(2))
-    assert average_over_subsets(marginals, 1500, 2, EVERYTHING, threads=3) == average_over_subsets(
-        marginals, 1500, 2, EVERYTHING
-    )
-
-
 def test_undecided_samples_are_counted_apart_from_those_left_out():
     m0 = np.array([0.0, np.inf, np.nan, -np.inf, np.nan, 1.0])
     m1 = np.array([0.0, np.inf, 0.0, 0.0, np.inf, 0.0])
