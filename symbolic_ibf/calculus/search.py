@@ -18,6 +18,7 @@ from symbolic_ibf.core.steps import Outcome, Step
 from symbolic_ibf.core.symbols import Limit
 from symbolic_ibf.core.trees import (
     NotDifferentiableError,
+    at_zero,
     depends,
     parts_of,
     plus,
@@ -27,7 +28,7 @@ from symbolic_ibf.core.trees import (
 )
 
 # Counts, not clocks, bound the search, so that its answer never depends on the machine.
-_MOST_WORK = 12_000  # the sizes of all integrands met, added up
+_MOST_WORK = 8000  # the sizes of all integrands met, added up
 _LARGEST_TO_EXPLORE = 500
 _MOST_DETOURS = 9
 _MOST_SPECULATIONS = 2
@@ -128,6 +129,8 @@ class _Search:
         return best
 
     def _follow(self, task: Task, rule: Rule, move: Move, allowance: _Allowance) -> _Solution | None:
+        if any(at_zero(side) != side for pair in move.substitutions for side in pair):
+            return None  # a variable is not small beside an infinitesimal, so the two must not mix
         move, conditions = _with_convergence_settled(task, move)
         closed_only = rule.role in (Role.CLOSING, Role.SPECULATIVE)
         solutions = []

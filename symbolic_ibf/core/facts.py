@@ -229,7 +229,7 @@ class Facts:
         if not symbols_of(expr):
             return of_constant(expr)
         small = [s for s in symbols_of(expr) if isinstance(s, Infinitesimal)]
-        if small:
+        if small and expr.is_polynomial(*small):
             limit = self.signs(expr.xreplace(dict.fromkeys(small, S.Zero)))
             return signs if limit == ZERO else limit
         for method in (self._from_stated_sum, self._through_coordinates, self._by_comparison):
@@ -243,17 +243,18 @@ class Facts:
         return signs
 
     def _from_stated_sum(self, expr: Expr) -> int:
-        """A stated sum, times a number or plus a number."""
+        """A multiple of a stated sum plus a rest, in which a term of that sum has cancelled."""
+        terms = expr.as_coefficients_dict()
         for stated, signs in self.known:
-            if stated.is_Add and symbols_of(stated) == symbols_of(expr):
-                term = next(t for t in stated.args if not t.is_number)
-                coefficient, rest = term.as_coeff_Mul()
-                ratio = expr.as_coefficients_dict().get(rest, S.Zero) / coefficient
-                gap = expr - ratio * stated
-                if ratio != 0 and gap.is_number:
-                    found = PLUS[TIMES[signs][self.signs(ratio)]][self.signs(gap)]
-                    if found != ANY:
-                        return found
+            for multiple, term in (t.as_coeff_Mul() for t in (stated.args if stated.is_Add else ())):
+                if term in terms and symbols_of(term):
+                    ratio = terms[term] / multiple
+                    rest = expr - ratio * stated
+                    # Coordinates deal with the facts that are rational, and more thoroughly.
+                    if rest.is_number or (term.is_Symbol and not rest.has(term) and opaque_parts(stated)):
+                        found = PLUS[TIMES[signs][self.signs(ratio)]][self.without(term).signs(rest)]
+                        if found != ANY:
+                            return found
         return ANY
 
     @cached_property
@@ -303,6 +304,10 @@ class Facts:
         first, second = expr.args
         if TIMES[self.signs(first)][self.signs(second)] != NEGATIVE:
             return ANY
+        number, growth = (-first / second).as_coeff_Mul()
+        if all(isinstance(factor, sp.exp) for factor in sp.Mul.make_args(growth)):
+            logarithm = sp.Add(sp.log(number), *(factor.args[0] for factor in sp.Mul.make_args(growth)))
+            return TIMES[self.signs(first)][self.signs(logarithm)]
         powers = [factor.as_base_exp() for factor in sp.Mul.make_args(-first / second)]
         if all(exponent.is_Integer for _, exponent in powers) or not all(
             self.is_positive(base) for base, _ in powers

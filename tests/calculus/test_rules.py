@@ -58,6 +58,7 @@ CLOSED = [
     ("1/(x^2 - 2)", "x, 2, oo", ""),
     ("atan(a*x + b)/(1 + x^2)", LINE, ""),
     ("log(abs(x))/(b^2 + (x - m)^2)", LINE, "b > 0"),
+    ("log(1 + x^2)/(3 + (x - m)^2)^2", LINE, ""),
     ("sqrt(1 - x)*log(1 - x)", UNIT, ""),
     ("log(x)^2*exp(-a*x)", HALF, "a > 0"),
     ("log(x)*log(1 - x)", UNIT, ""),
@@ -77,6 +78,7 @@ CLOSED = [
     # Pieces.
     ("exp(-abs(x - a) - abs(x - b))", LINE, ""),
     ("exp(-abs(x - a))*log(cases(1 - exp(x)/2 if x < 0, exp(-x)/2 otherwise))", LINE, ""),
+    ("exp(-abs(x - a))*log(2*exp(max(x, -1/2)) - exp(-1/2))", LINE, "a >= -1/2"),
     ("min(x, a)*exp(-x)", HALF, ""),
     ("cases(x if x^2 < a, 0 otherwise)", "x, 0, 2", ""),
     ("x^-4", "x, max(a,b,c), oo", "a > 0, b > 0, c > 0"),
@@ -114,6 +116,7 @@ CLOSED = [
 REDUCED = [
     ("log(Phi(x))*exp(-(x - m)^2/2)", LINE, ""),
     ("Phi(-x)/Phi(x - 1)*exp(-(x - m)^2/2)", LINE, ""),
+    ("exp(-x)/(2*exp(1000000*x) - x)", HALF, ""),
     ("x^x", UNIT, ""),
     ("log(j + 1/2)*p^j", ALL, "0 < p < 1"),
     ("log(pi - 2*atan((x + y)/abs(x - y)))*exp(-(x - m)^2/2 - (y - m)^2/2)", PLANE, ""),

@@ -43,7 +43,7 @@ def expand_logs(expr: Expr, facts: Facts) -> Expr:
 
 
 def _written(expr: Expr, normal: Normaliser) -> Expr:
-    """A formula that is even in b needs no bars around b."""
+    """A formula that is even in b needs no bars around b, or else bars around every b."""
     value = normal(expr)
     inside = [
         part for function in parts_of(value, (Phi, Dawson, sp.atan)) for part in parts_of(function, sp.Abs)
@@ -52,6 +52,11 @@ def _written(expr: Expr, normal: Normaliser) -> Expr:
         plain, mirrored = (substituted(value, {bars: sign * bars.args[0]}) for sign in (1, -1))
         if is_zero(minus(plain, mirrored), normal.facts, kinks=0):
             value = plain
+    powers = normal.product(value).powers
+    for bars in (base for base in powers if isinstance(base, sp.Abs) and base.args[0] in powers):
+        barred = normal(substituted(value, {bars.args[0]: bars}))
+        if size(barred) < size(value) and is_zero(minus(barred, value), normal.facts):
+            value = barred
     return _Writer(normal).write(value)
 
 

@@ -17,13 +17,13 @@ from symbolic_ibf.calculus.rules import (
     transforms,
 )
 from symbolic_ibf.calculus.task import Rule, Task
-from symbolic_ibf.core.trees import BINDERS, depends, parts_of
+from symbolic_ibf.core.trees import BINDERS, depends, parts_of, substituted
 
 _ELEMENTARY = (sp.exp, sp.log, sp.Abs, sp.sign, sp.Piecewise)
 _NEVER_INTEGRABLE = (sp.gamma, sp.polygamma, *BINDERS)
 
 # Direct answers come first, as they are cheap; then moves that rearrange; then those that enlarge the task.
-_INTEGRAL = (
+_KINKED_INTEGRAL = (
     *structure.RANGES,
     *pieces.FORCED,
     *kernels.RULES,
@@ -35,10 +35,8 @@ _INTEGRAL = (
     *logarithms.RULES,
     *pieces.OPTIONAL,
     *structure.DIVERGENCE,
-    *substitutions.RULES,
-    *structure.EXTREMES,
-    *representations.ONE_VARIABLE,
 )
+_INTEGRAL = (*_KINKED_INTEGRAL, *substitutions.RULES, *structure.EXTREMES, *representations.ONE_VARIABLE)
 _OPAQUE_INTEGRAL = (
     *structure.RANGES,
     *pieces.FORCED,
@@ -71,9 +69,15 @@ _MULTIPLE_SUM = (*structure.RANGES, *series.SEVERAL_VARIABLES, *structure.ITERAT
 
 
 def rules_for(task: Task) -> tuple[Rule, ...]:
-    if len(task.limits) == 1:
-        return _SUM if task.is_sum else _OPAQUE_INTEGRAL if _is_opaque(task) else _INTEGRAL
-    return _MULTIPLE_SUM if any(x.is_integer for x in task.variables) else _MULTIPLE_INTEGRAL
+    if len(task.limits) > 1:
+        return _MULTIPLE_SUM if any(x.is_integer for x in task.variables) else _MULTIPLE_INTEGRAL
+    if task.is_sum:
+        return _SUM
+    if _is_opaque(task):
+        return _OPAQUE_INTEGRAL
+    if any(depends(kink, task.variables) for kink in parts_of(task.integrand, sp.Abs)):
+        return *_KINKED_INTEGRAL, *substitutions.FOR_ANY_FUNCTION  # the others are tried on its pieces
+    return _INTEGRAL
 
 
 def _is_opaque(task: Task) -> bool:
@@ -83,10 +87,19 @@ def _is_opaque(task: Task) -> bool:
         for base, e in task.shape.powers.items()
         if e.is_Integer and e.p > 0 and not isinstance(base, sp.log)
     }
-    return any(
-        depends(function, task.variables)
-        and (part not in reachable or isinstance(function, _NEVER_INTEGRABLE))
-        for part in (*task.shape.powers, *task.shape.exponent)
+    hidden = [part for part in (*task.shape.powers, *task.shape.exponent) if part not in reachable]
+    functions = [
+        function
+        for part in (*hidden, *reachable)
         for function in parts_of(part, (sp.Function, *BINDERS))
-        if not isinstance(function, _ELEMENTARY)
+        if depends(function, task.variables) and (part in hidden or isinstance(function, _NEVER_INTEGRABLE))
+    ]
+    return any(not isinstance(f, _ELEMENTARY) for f in functions) or any(
+        _is_mixed(s, task) for p in hidden for s in parts_of(p, sp.Add)
     )
+
+
+def _is_mixed(expr: sp.Expr, task: Task) -> bool:
+    """Whether a sum holds the variable both in an exponential and outside, as x + exp(x) does."""
+    growths = [growth for growth in parts_of(expr, sp.exp) if depends(growth, task.variables)]
+    return bool(growths) and depends(substituted(expr, dict.fromkeys(growths, sp.S.One)), task.variables)

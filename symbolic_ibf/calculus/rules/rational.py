@@ -6,14 +6,16 @@ from dataclasses import dataclass
 import sympy as sp
 from sympy import QQ, Expr, S
 
+from symbolic_ibf.calculus.algebra.polynomials import TooLargeError
 from symbolic_ibf.calculus.hypergeometric import either_root
 from symbolic_ibf.calculus.rules.structure import weighted_sum
 from symbolic_ibf.calculus.shape import coefficients
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, result
 from symbolic_ibf.core.signs import NONZERO
-from symbolic_ibf.core.trees import call, minus, over, plus, power, substituted, times
+from symbolic_ibf.core.trees import call, derivative, minus, over, plus, power, substituted, times
 
 _HIGHEST_DEGREE = 16
+_MOST_EFFORT = 30  # symbolic coefficients times the degree
 _TWO = sp.Integer(2)
 
 
@@ -82,6 +84,8 @@ def _partial_fractions(
     """The polynomial part, and the terms (a + b·(x - centre))/pole as (a, b, pole)."""
     given = [*numerator, *(part for pole in poles for part in (pole.centre, pole.gap) if part is not None)]
     names = {value: sp.Dummy() for value in dict.fromkeys(_unsigned(v) for v in given if not v.is_Rational)}
+    if len(names) * _degree(poles) > _MOST_EFFORT:
+        raise TooLargeError
     field = QQ.frac_field(*names.values()) if names else QQ
     ring, x = sp.ring("x", field)
     back = {name: value for value, name in names.items()}
@@ -180,11 +184,15 @@ def poisson_integral(task: Task) -> Iterator[Move]:
     """The mean of a harmonic function under a Cauchy law is its value at location + i·scale.
 
     So E log((X - m)² + h²) = log((μ - m)² + (σ + h)²), and E atan((X - m)/h) = atan((μ - m)/(σ + h)).
+    Derivatives in σ² give Student's laws of odd degrees.
     """
     powers = task.shape.powers
-    if not task.is_whole_line or task.shape.exponent or sorted(powers.values(), key=str) != [-1, 1]:
+    if not task.is_whole_line or task.shape.exponent or len(powers) != 2:
         return
-    denominator, function = sorted(powers, key=powers.__getitem__)
+    function, denominator = sorted(powers, key=lambda base: powers[base] != 1)
+    order = -powers[denominator]
+    if powers[function] != 1 or not order.is_Integer or not 0 < order <= _HIGHEST_DEGREE // 4:
+        return
     if not isinstance(function, (sp.log, sp.atan)):
         return
     argument = (
@@ -195,7 +203,8 @@ def poisson_integral(task: Task) -> Iterator[Move]:
     law, inner = completed(denominator, task), completed(argument, task)
     if law is None or inner is None or law[2] is None or not task.facts.is_nonnegative(law[2]):
         return
-    (lead, centre, gap), scale = inner, power(law[2], S.Half)
+    square = sp.Dummy("square", real=True)
+    (lead, centre, gap), scale = inner, power(square, S.Half)
     offset, steepness = minus(law[1], centre), call(sp.Abs, lead)
     if isinstance(function, sp.atan) and gap is None:
         mean = call(sp.atan, over(times(lead, offset), plus(S.One, times(steepness, scale))))
@@ -205,7 +214,10 @@ def poisson_integral(task: Task) -> Iterator[Move]:
         mean = plus(call(sp.log, steepness), times(S.Half if gap is None else S.One, distance))
     else:
         return
-    yield result(over(times(task.shape.constant, sp.pi, mean), law[0], scale))
+    value = over(times(sp.pi, mean), scale)
+    for n in range(1, order.p):
+        value = over(derivative(value, square), sp.Integer(-n))
+    yield result(times(task.shape.constant, power(law[0], -order), substituted(value, {square: law[2]})))
 
 
 RULES = (Rule("partial fractions", rational_function), Rule("Poisson's integral formula", poisson_integral))

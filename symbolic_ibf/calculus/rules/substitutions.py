@@ -268,9 +268,15 @@ def _rules(*changes: Callable[[Task], Iterator[Move]]) -> tuple[Rule, ...]:
     return tuple(Rule("a change of variable", moves, Role.REDUCING) for moves in changes)
 
 
-FOR_ANY_FUNCTION = _rules(to_a_distribution_function, standardise)
-RULES = (
-    *_rules(to_a_fraction, to_a_logarithm, to_an_exponential, to_the_line, to_the_centre, to_a_power),
-    *_rules(to_standard_range),
-    *FOR_ANY_FUNCTION,
+FOR_ANY_FUNCTION = _rules(to_a_logarithm, to_a_distribution_function, standardise)
+RULES = _rules(
+    to_a_fraction,
+    to_a_logarithm,
+    to_an_exponential,
+    to_the_line,
+    to_the_centre,
+    to_a_power,
+    to_standard_range,
+    to_a_distribution_function,
+    standardise,
 )
