@@ -32,6 +32,8 @@ def _folded(operation: Operation) -> Operation:
 
 
 def _power(base: Array, exponent: Array) -> Array:
+    if np.ndim(exponent) == 0 and exponent == -1:
+        return np.asarray(1 / base)
     if np.ndim(exponent) == 0 and exponent in (-3, -2, 3):
         return base * base * base if exponent == 3 else 1 / _power(base, -exponent)
     return base ** (float(exponent) if np.ndim(exponent) == 0 and exponent % 0.5 == 0 else exponent)
