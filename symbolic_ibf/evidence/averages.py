@@ -17,6 +17,10 @@ _log = logging.getLogger(__name__)
 LogMarginals = Callable[[Block], tuple[Array, Array]]
 """log m0 and log m1 of each set of rows: infinite if it is no training sample, nan if that is not known."""
 
+PlainFactors = Callable[[Block], Array]
+"""B01 itself, which saves a logarithm and an exponential wherever it is of a moderate size."""
+
+_MODERATE = 1e100
 _PILOT_SIZE = 2**18
 _BINS = 60
 _MOST_UNDECIDED = 0.02
@@ -85,12 +89,16 @@ class TrainingAverages:
 class _LogFactors(NamedTuple):
     values: Array
     """log B01, with nan for the sets that cannot be used."""
-    unusable: int
-    undecided: int
+    unusable: int = 0
+    undecided: int = 0
     """Of those unusable."""
+    plain: Array | None = None
+    """B01, if it is at hand."""
 
 
-def average_over_subsets(marginals: LogMarginals, n: int, k: int, budget: Budget) -> TrainingAverages:
+def average_over_subsets(
+    marginals: LogMarginals, n: int, k: int, budget: Budget, plain: PlainFactors | None = None
+) -> TrainingAverages:
     total = comb(n, k)
     is_selection = total > budget.most
     examined, seed = (budget.draws, budget.seed) if is_selection else (total, None)
@@ -101,15 +109,15 @@ def average_over_subsets(marginals: LogMarginals, n: int, k: int, budget: Budget
     pilot = np.empty(0)
     if examined > CAPACITY:
         drawn = random_subsets(n, k, _PILOT_SIZE, budget.seed + 1)
-        pilot = np.concatenate([_log_factors(marginals, block).values.ravel() for block in drawn])
+        pilot = np.concatenate([_log_factors(marginals, plain, block).values.ravel() for block in drawn])
         pilot = pilot[~np.isnan(pilot)]
     window, tally = Window.around(pilot, 0.5, 0.5), _Tally(n, with_squares=is_selection)
     done = 0
     for block in blocks():
-        values, unusable, undecided = _log_factors(marginals, block)
-        window.add(values)
-        tally.add(block, values, unusable, undecided)
-        done += values.size
+        factors = _log_factors(marginals, plain, block)
+        window.add(factors.values)
+        tally.add(block, factors)
+        done += factors.values.size
         _log.info("averaging over %d training samples: %d%%", examined, 100 * done // examined)
     counts = k, total, examined, tally.unusable - tally.undecided, tally.undecided, seed
     if not tally.used:
@@ -120,7 +128,7 @@ def average_over_subsets(marginals: LogMarginals, n: int, k: int, budget: Budget
     while isinstance(found := window.select(ranks), Window):
         window = found
         for block in blocks():
-            window.add(_log_factors(marginals, block).values)
+            window.add(_log_factors(marginals, plain, block).values)
     median = Correction(
         float(np.logaddexp(found[0], found[1])) - log(2),
         monte_carlo_error=(found[3] - found[2]) / 2 if is_selection else None,
@@ -129,14 +137,18 @@ def average_over_subsets(marginals: LogMarginals, n: int, k: int, budget: Budget
     return TrainingAverages(*counts, corrections, 1 / tally.factors.total, spread)
 
 
-def _log_factors(marginals: LogMarginals, block: Block) -> _LogFactors:
+def _log_factors(marginals: LogMarginals, plain: PlainFactors | None, block: Block) -> _LogFactors:
+    if plain is not None:
+        factors = np.broadcast_to(plain(block), block.shape)
+        if factors.min() > 1 / _MODERATE and factors.max() < _MODERATE:
+            return _LogFactors(np.log(factors), plain=factors)
     log_m0, log_m1 = marginals(block)
     with np.errstate(invalid="ignore"):
         values = np.subtract(log_m0, log_m1, out=np.empty(block.shape))
     finite = np.isfinite(values)
     unusable = values.size - int(np.count_nonzero(finite))
     if not unusable:
-        return _LogFactors(values, 0, 0)
+        return _LogFactors(values)
     values[~finite] = np.nan
     infinite = np.broadcast_to(np.isinf(log_m0) | np.isinf(log_m1), block.shape)
     return _LogFactors(values, unusable, unusable - int(np.count_nonzero(infinite)))
@@ -165,11 +177,11 @@ class _Sums:
         self.squares = 0.0 if with_squares else None
         self.by_row = np.zeros(n)
 
-    def add(self, block: Block, values: Array) -> None:
+    def add(self, block: Block, values: Array, scale: float = 1.0) -> None:
         across, down = np.einsum("ij->i", values), np.einsum("ij->j", values)
-        self.add_margins(block, across, down)
+        self.add_margins(block, scale * across, scale * down)
         if self.squares is not None:
-            self.squares += float(np.einsum("ij,ij", values, values))
+            self.squares += scale**2 * float(np.einsum("ij,ij", values, values))
 
     def add_margins(self, block: Block, across: Array, down: Array) -> None:
         self.total += float(across.sum())
@@ -198,8 +210,9 @@ class _Tally:
     def used(self) -> int:
         return round(self.counts.total)
 
-    def add(self, block: Block, values: Array, unusable: int, undecided: int) -> None:
-        """Count a block's log B01, which is overwritten."""
+    def add(self, block: Block, factors: _LogFactors) -> None:
+        """The logs are overwritten."""
+        values, unusable, undecided, plain = factors
         self.unusable += unusable
         self.undecided += undecided
         if unusable == values.size:
@@ -216,6 +229,9 @@ class _Tally:
         else:
             self.counts.add_margins(block, np.full(height, float(width)), np.full(width, float(height)))
         self.logs.add(block, values)
+        if plain is not None:
+            self.factors.add(block, plain, exp(-self.largest))
+            return
         values -= self.largest
         if unusable:
             values[missing] = -inf

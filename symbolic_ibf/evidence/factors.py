@@ -83,19 +83,19 @@ class _Weighing:
         uncorrected = evidence.factors["uncorrected"] = self._uncorrected()
         if evidence.k is None:
             _log.info("finding the minimal training size")
-            evidence.k = least_size(formulas, self.table) if self._is_undecided else None
-        if not self._is_undecided:
+            evidence.k = least_size(formulas, self.table) if self._are_both_possible else None
+        if not self._are_both_possible:
             evidence.factors = dict.fromkeys(self.methods, uncorrected)
         if evidence.k is not None:
             self._corrections(self._training_size())
 
     @property
-    def _is_undecided(self) -> bool:
+    def _are_both_possible(self) -> bool:
         """Whether both models can have given the data. If not, no correction changes the answer."""
         return all(isfinite(marginal.log) for marginal in self.evidence.marginals)
 
     def _corrections(self, size: int) -> None:
-        if not self._is_undecided:
+        if not self._are_both_possible:
             self._average(size)
             return
         self._attempt("fractional", lambda: self._fractional(size))

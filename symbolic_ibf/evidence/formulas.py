@@ -10,6 +10,7 @@ from symbolic_ibf.core.steps import Form
 from symbolic_ibf.evidence.variance import SecondMoment
 from symbolic_ibf.intrinsic import Deriver, Status
 from symbolic_ibf.marginals import SampleMarginal, sample_marginal
+from symbolic_ibf.marginals.solving import is_slow
 from symbolic_ibf.models import Formula, Hypothesis, Problem
 from symbolic_ibf.numeric import Quantity
 
@@ -31,12 +32,12 @@ class Formulas:
         assert self.deriver is not None
         return self.deriver.quantity(name)
 
-    def training_marginal(self, model: Hypothesis, size: int) -> tuple[Expr, tuple[sp.Symbol, ...]] | None:
-        """The derivation's closed form for a sample of this size, with its arguments, if it has one."""
-        if self.deriver is None or len(self.deriver.training.sample) != size:
+    def closed_form(self, name: str, size: int) -> tuple[Expr, tuple[sp.Symbol, ...]] | None:
+        """m0, m1 or B01 with its arguments, if the derivation has a fast formula for a sample of this size."""
+        if self.deriver is None or len(sample := self.deriver.training.sample) != size:
             return None
-        marginal = self.quantity(model.name.lower())
-        return (marginal.expr, self.deriver.training.sample) if marginal.form is Form.CLOSED else None
+        found = self.quantity(name)
+        return (found.expr, sample) if found.form is Form.CLOSED and not is_slow(found.expr) else None
 
     @cached_property
     def intrinsic_marginals(self) -> tuple[SampleMarginal, SampleMarginal]:

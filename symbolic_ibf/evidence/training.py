@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from math import comb
 from typing import NamedTuple
 
 import mpmath
@@ -11,7 +12,7 @@ import numpy as np
 from sympy import Expr, Rational, Symbol
 
 from symbolic_ibf.core.errors import NumericalError
-from symbolic_ibf.evidence.averages import Budget, TrainingAverages, average_over_subsets
+from symbolic_ibf.evidence.averages import Budget, PlainFactors, TrainingAverages, average_over_subsets
 from symbolic_ibf.evidence.formulas import Formulas
 from symbolic_ibf.evidence.subsets import Block, random_subsets
 from symbolic_ibf.marginals import SampleMarginal
@@ -20,7 +21,7 @@ from symbolic_ibf.marginals.cubature import Effort, Integrals
 from symbolic_ibf.marginals.integrand import Integrand
 from symbolic_ibf.marginals.sample import differs
 from symbolic_ibf.marginals.solving import is_slow
-from symbolic_ibf.numeric import evaluate, vectorise_log
+from symbolic_ibf.numeric import evaluate, vectorise, vectorise_log
 from symbolic_ibf.tables import Table
 
 _log = logging.getLogger(__name__)
@@ -31,6 +32,7 @@ MOST_DRAWS = 10_000_000
 
 _SAMPLES_AT_ONCE = 2**13
 _RANDOM_PROBES = 6
+_MANY = 10**6
 
 
 class Accuracy(NamedTuple):
@@ -59,6 +61,7 @@ class TrainingSamples:
     n: int
     size: int
     routes: tuple[Route, ...]
+    plain: PlainFactors | None = None
 
     @property
     def dimension(self) -> int:
@@ -70,16 +73,47 @@ class TrainingSamples:
 
     def averages(self, budget: Budget) -> TrainingAverages:
         first, second = self.routes
-        return average_over_subsets(lambda b: (first.logs(b), second.logs(b)), self.n, self.size, budget)
+        return average_over_subsets(
+            lambda b: (first.logs(b), second.logs(b)), self.n, self.size, budget, self.plain
+        )
 
 
 def training_samples(
     formulas: Formulas, table: Table, size: int, accuracy: Accuracy = FINE
 ) -> TrainingSamples:
     _log.info("checking the marginals of training samples")
+    first, second = routes = tuple(_route(formulas, m, table, size, accuracy) for m in formulas.marginals)
+    is_worth_it = comb(table.n, size) > _MANY and not (first.dimension or second.dimension)
     return TrainingSamples(
-        table.n, size, tuple(_route(formulas, m, table, size, accuracy) for m in formulas.marginals)
+        table.n, size, routes, _plain_factors(formulas, table, size, first, second) if is_worth_it else None
     )
+
+
+def _plain_factors(
+    formulas: Formulas, table: Table, size: int, first: Route, second: Route
+) -> PlainFactors | None:
+    """The formula for B01, unless the data have ties: there two infinite marginals can cancel in it."""
+    derived = formulas.closed_form("B01", size)
+    if derived is None or np.unique(table.observed).size < table.n:
+        return None
+    factors, probes = _on_blocks(vectorise(*derived, careful=False), table), _probes(table.observed, size)
+    with np.errstate(all="ignore"):
+        reference = np.broadcast_to(first.logs(probes) - second.logs(probes), probes.shape)[0]
+        agrees = _agrees(
+            Route(lambda block: np.log(factors(block))), probes, reference, _allowed(probes, table)
+        )
+    return factors if agrees else None
+
+
+def _on_blocks(function: Callable[..., Array], table: Table) -> Callable[[Block], Array]:
+    return lambda block: function(*(table.observed[rows] for rows in block.members))
+
+
+def _allowed(probes: Block, table: Table) -> Array:
+    """The more rows, the nearer the nearest tie, which no formula resolves, and the less it counts."""
+    errors = np.zeros(probes.shape[1])
+    errors[0] = min(1e-12 * table.n**2, 1e-4)
+    return errors
 
 
 def least_size(formulas: Formulas, table: Table) -> int:
@@ -120,14 +154,10 @@ def _route(
     if size == 0:
         return Route(lambda block: np.array(marginal.log_prior_mass.log))
     columns, probes = marginal.columns(table), _probes(table.observed, size)
-    if (derived := formulas.training_marginal(marginal.model, size)) and not is_slow(derived[0]):
-        function = vectorise_log(*derived, careful=False)
-        route = Route(lambda block: function(*(table.observed[rows] for rows in block.members)))
+    if derived := formulas.closed_form(marginal.model.name.lower(), size):
+        route = Route(_on_blocks(vectorise_log(*derived, careful=False), table))
         exact = np.array([_exact_log(*derived, sample) for sample in table.observed[probes.right.T]])
-        # The more rows, the nearer the nearest tie, which no formula resolves, and the less it counts.
-        error = np.zeros(exact.size)
-        error[0] = min(1e-12 * table.n**2, 1e-4)
-        if _agrees(route, probes, exact, error):
+        if _agrees(route, probes, exact, _allowed(probes, table)):
             return route
     if marginal.solved.pieces != marginal.reduced.pieces and not is_slow(marginal.expression):
         route = _through(marginal.solved, columns, FINE)

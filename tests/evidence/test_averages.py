@@ -84,6 +84,20 @@ def test_the_errors_of_a_selection_describe_its_scatter():
     assert np.mean(errors) == pytest.approx(exact["geometric"].standard_error, rel=0.1)
 
 
+@pytest.mark.parametrize("budget", [EVERYTHING, Budget(10**5, 10**5)])
+def test_plain_factors_change_nothing_even_where_some_blocks_cannot_use_them(budget):
+    x = np.random.default_rng(5).normal(size=900)
+    x[1] = x[0]
+    marginals = normal_mean_marginals(x)
+    wanted = average_over_subsets(marginals, 900, 2, budget)
+    found = average_over_subsets(
+        marginals, 900, 2, budget, lambda block: np.exp(np.subtract(*marginals(block)))
+    )
+    assert found.left_out == wanted.left_out
+    for name, correction in found.corrections.items():
+        assert vars(correction) == pytest.approx(vars(wanted.corrections[name]))
+
+
 def test_undecided_samples_are_counted_apart_from_those_left_out():
     m0 = np.array([0.0, np.inf, np.nan, -np.inf, np.nan, 1.0])
     m1 = np.array([0.0, np.inf, 0.0, 0.0, np.inf, 0.0])

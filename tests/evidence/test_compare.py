@@ -242,6 +242,14 @@ def test_poisson_regression_with_flat_priors():
     assert_agrees(ibf.compare(problem, {"y": y, "z": z}), log_m0, log_m1, 2, 1e-6)
 
 
+def test_over_a_million_pairs(example_2):
+    x = np.random.default_rng(0).normal(0.1, 1, 1500)
+    a, b = (x[rows] for rows in np.triu_indices(1500, 1))
+    B01, logs = abs(a - b) / (np.pi * (a * a + b * b)), example_2.on(x).log_B10
+    wanted = [np.log(B01.mean()), np.log(B01).mean(), np.log(np.median(B01))]
+    assert [logs[name] - logs["uncorrected"] for name in AVERAGES] == pytest.approx(wanted, abs=1e-10)
+
+
 def test_a_selection_is_seeded_and_near_the_whole(example_2):
     x = GENERATOR.normal(3, 1, 200)
     whole = example_2.on(x)
