@@ -32,7 +32,7 @@ def ibf():
 
 @pytest.fixture
 def pdf_text():
-    """The words of a PDF file, for tests marked needs("pdflatex", "pdftotext")."""
+    """The words of a PDF file, for tests marked needs("latexmk", "pdftotext")."""
 
     def read(path):
         done = subprocess.run(["pdftotext", path, "-"], capture_output=True, text=True, check=True)

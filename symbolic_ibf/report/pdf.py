@@ -3,8 +3,11 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
+import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from symbolic_ibf.report.document import Document
@@ -12,8 +15,8 @@ from symbolic_ibf.report.document import Document
 _SECONDS = 120
 # The fixed date makes the same document give the same bytes.
 _SETTINGS = {"SOURCE_DATE_EPOCH": "0", "FORCE_SOURCE_DATE": "1", "max_print_line": "1000"}
-_COMMAND = ["pdflatex", "-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error", "report.tex"]
-_MOST_PASSES = 3
+# An rc file is a program, and could turn shell escape back on.
+_OPTIONS = ["-norc", "-pdf", "-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error"]
 
 
 class TypesettingError(Exception):
@@ -21,41 +24,48 @@ class TypesettingError(Exception):
 
 
 def compile_pdf(document: Document) -> bytes:
-    if not shutil.which(_COMMAND[0]):
+    program = shutil.which("latexmk")
+    if not program:
         raise TypesettingError(
-            "a PDF needs pdflatex, which is not installed "
-            "(on Debian: apt install texlive-latex-recommended texlive-fonts-recommended lmodern)"
+            "a PDF needs latexmk, which is not installed "
+            "(on Debian: apt install latexmk texlive-latex-recommended texlive-fonts-recommended lmodern)"
         )
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "report.tex").write_text(document.text, encoding="utf-8")
         for file, content in document.figures.items():
             (folder / file).write_bytes(content)
-        for _ in range(_MOST_PASSES):
-            if "Rerun" not in _run_tex(folder):
-                break
+        _run([program, *_OPTIONS, "report.tex"], folder)
         return (folder / "report.pdf").read_bytes()
 
 
-def _run_tex(folder: Path) -> str:
-    """One pass. TeX is called directly, so that an interruption has only one process to end."""
+def _run(command: list[str], folder: Path) -> None:
     with subprocess.Popen(
-        _COMMAND,
+        command,
         cwd=folder,
         env=os.environ | _SETTINGS,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         errors="replace",
-    ) as tex:
+        start_new_session=True,
+    ) as latexmk:
         try:
-            log = tex.communicate(timeout=_SECONDS)[0]
+            log = latexmk.communicate(timeout=_SECONDS)[0]
         except subprocess.TimeoutExpired:
-            raise TypesettingError(f"pdflatex did not finish in {_SECONDS} s") from None
+            raise TypesettingError(f"latexmk did not finish in {_SECONDS} s") from None
         finally:
-            tex.kill()
-            tex.wait()
-    if tex.returncode:
+            if latexmk.returncode is None:
+                _end_with_children(latexmk)
+    if latexmk.returncode:
         complaints = re.findall(r"^! *(.*)", log, re.MULTILINE)
-        raise TypesettingError(f"pdflatex failed: {complaints[0] if complaints else log.strip()[-200:]}")
-    return log
+        raise TypesettingError(f"latexmk failed: {complaints[0] if complaints else log.strip()[-200:]}")
+
+
+def _end_with_children(process: "subprocess.Popen[str]") -> None:
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True)
+    else:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.communicate()  # returns when the last child has closed its output

@@ -51,7 +51,7 @@ def test_the_known_errors_are_found_and_put_right(result):
         assert mended == result[f"{label} corrected"].claim.statement.right
 
 
-@pytest.mark.needs("pdflatex", "pdftotext")
+@pytest.mark.needs("latexmk", "pdftotext")
 def test_the_report_is_typeset(result, tmp_path, pdf_text):
     result.save(tmp_path / "ledger.pdf")
     text = pdf_text(tmp_path / "ledger.pdf")

@@ -130,7 +130,7 @@ def test_without_tex_the_source_is_left_but_replaces_nothing(ibf, monkeypatch):
     monkeypatch.setenv("PATH", "")
     done = ibf("derive", QUICK, "-o", "report.pdf")
     assert done.exit_code == 2
-    assert "needs pdflatex" in done.stderr
+    assert "needs latexmk" in done.stderr
     assert Path("report.tex").read_text().startswith(r"\documentclass")
     Path("report.tex").write_text("mine")
     assert ibf("derive", QUICK, "-o", "report.pdf").exit_code == 2
@@ -161,6 +161,7 @@ def test_a_fault_of_our_own_is_not_taken_for_a_verdict(ibf, monkeypatch):
     assert "ZeroDivisionError" in done.stderr
 
 
+@pytest.mark.needs("latexmk", "ps")
 @pytest.mark.skipif(os.name == "nt", reason="the stand-in for TeX is a shell script")
 def test_an_interruption_leaves_no_process_and_no_file(tmp_path):
     tools, scratch, mark = tmp_path / "bin", tmp_path / "scratch", tmp_path / "bin" / "pid"
@@ -179,11 +180,11 @@ def test_an_interruption_leaves_no_process_and_no_file(tmp_path):
         process.send_signal(signal.SIGTERM)
         assert process.communicate()[1].endswith(b"ibf: interrupted\n")
     assert (process.returncode, sorted(os.listdir()), os.listdir(scratch)) == (130, ["bin", "scratch"], [])
-    with pytest.raises(ProcessLookupError):
-        os.kill(int(mark.read_text()), 0)
+    state = subprocess.run(["ps", "-o", "stat=", "-p", mark.read_text().strip()], capture_output=True).stdout
+    assert state.strip()[:1] in (b"", b"Z")  # an orphan that has ended may still wait to be collected
 
 
-@pytest.mark.needs("pdflatex", "pdftotext")
+@pytest.mark.needs("latexmk", "pdftotext")
 def test_the_same_input_gives_the_same_bytes(tmp_path, pdf_text):
     runs = []
     for seed in "12":

@@ -45,7 +45,7 @@ def test_column_names_stay_text(ibf, tmp_path):
     assert (tmp_path / "r-distortion.svg").exists()
 
 
-@pytest.mark.needs("pdflatex", "pdftotext")
+@pytest.mark.needs("latexmk", "pdftotext")
 @pytest.mark.parametrize(
     ("data", "phrase"), [([], "reject a true null"), ([CASES / "simple_regression.csv"], "6.96753")]
 )

@@ -32,7 +32,7 @@ def run_console(session, ibf):
         command, *shown = example.splitlines()
         program, *words = shlex.split(command, comments=True)
         assert program == "ibf", f"only ibf is run here, so put this in an sh block: {command}"
-        if any(word.endswith(".pdf") for word in words) and not shutil.which("pdflatex"):
+        if any(word.endswith(".pdf") for word in words) and not shutil.which("latexmk"):
             continue
         done = ibf(*words)
         status = re.search(r"# exit (\d+)", command)

@@ -52,7 +52,7 @@ def test_users_words_stay_text_in_markdown(rendered):
     assert visible(page).count(AWKWARD) == 8
 
 
-@pytest.mark.needs("pdflatex", "pdftotext")
+@pytest.mark.needs("latexmk", "pdftotext")
 def test_users_words_stay_text_in_a_pdf(rendered, tmp_path, pdf_text):
     words = f"{AWKWARD} Dvořák Łódź ß σ²Ω ≤ 中"
     (tmp_path / "r.pdf").write_bytes(compile_pdf(rendered(EVERYWHERE, "latex", words, words=words)))
