@@ -33,7 +33,7 @@ class Formulas:
         return self.deriver.quantity(name)
 
     def closed_form(self, name: str, size: int) -> tuple[Expr, tuple[sp.Symbol, ...]] | None:
-        """m0, m1 or B01 with its arguments, if the derivation has a fast formula for a sample of this size."""
+        """m0, m1 or B01 with its arguments, if there is a fast formula for a sample of this size."""
         if self.deriver is None or len(sample := self.deriver.training.sample) != size:
             return None
         found = self.quantity(name)

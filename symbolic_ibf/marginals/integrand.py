@@ -119,7 +119,8 @@ class _Batch:
 
 def _off_centre(dimension: int) -> Array:
     """A point near the origin, but not on it or on a diagonal, where formulas are often singular."""
-    return 0.1 * np.cos(np.arange(1.0, dimension + 1))
+    point: Array = 0.1 * np.cos(np.arange(1.0, dimension + 1))
+    return point
 
 
 class _CompiledPiece:
@@ -134,7 +135,7 @@ class _CompiledPiece:
 
     def _log_density(self, values: Values) -> Array:
         log = self._cheap(values)
-        return np.asarray(log + self._costly.once_for_each_point(values)) if self._costly else log
+        return log + self._costly.once_for_each_point(values) if self._costly else log
 
     def integrate(self, batch: _Batch, effort: Effort) -> Integrals:
         count, dimension = batch.observed.shape[1], len(self._coordinates.box)
