@@ -1,17 +1,23 @@
 """The engine alone: integrals and sums, in the caller's own symbols or as text."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import sympy as sp
 from sympy import Basic, Expr, Symbol
 
+from symbolic_ibf import calculus
 from symbolic_ibf.api.formula import Formula
+from symbolic_ibf.checking import check_total
 from symbolic_ibf.core.deadline import deadline
 from symbolic_ibf.core.errors import InputError, located
 from symbolic_ibf.core.region import Box, Region
+from symbolic_ibf.core.steps import CheckStatus, Form
 from symbolic_ibf.core.symbols import Limit, sorted_symbols, symbol
+from symbolic_ibf.core.trees import symbols_of, total
 from symbolic_ibf.intrinsic.checked import checked_total
+from symbolic_ibf.numeric import Quantity
 from symbolic_ibf.syntax import parse_condition, parse_formula, plain_name, stated_assumptions
 
 Where: TypeAlias = str | Basic | Sequence[str | Basic] | None
@@ -53,16 +59,30 @@ def _total(kind: type, f: Any, limits: Sequence[Sequence[Any]], where: Where, ch
         integers |= {s.name for limit in box for part in limit for s in _whole_symbols(part)}
 
     def typed(expr: Basic) -> Any:
-        return expr.xreplace({s: symbol(s.name, integer=s.name in integers) for s in expr.free_symbols})
+        retyped = {s: symbol(s.name, integer=s.name in integers) for s in symbols_of(expr)}
+        return expr.xreplace({old: new for old, new in retyped.items() if old != new})
 
     region = Region(typed(sp.And(stated, stated_assumptions(*free.values()))))
     if region.is_empty:
         raise InputError("the conditions on the symbols contradict each other", "where")
     box, term = tuple(Limit(*map(typed, limit)) for limit in box), typed(term)
-    definition = kind(term, *box)
+    definition = total(term, box)
     arguments = sorted_symbols(definition)
     quantity = checked_total(kind.__name__, term, [box], region, arguments, check=check)
+    if quantity.form is Form.NUMERIC and not quantity.notes and kind is sp.Integral and term.has(sp.log):
+        quantity = _with_complex_arguments(quantity, term, box, check) or quantity
     return Formula(quantity, definition, {s: free[s.name] for s in arguments if s.name in free})
+
+
+def _with_complex_arguments(numeric: Quantity, term: Expr, box: Box, check: bool) -> Quantity | None:
+    """A closed form inside Re, which a derivation could not differentiate or export but a caller may want."""
+    found = calculus.integrate(term, box, numeric.region.facts, further=calculus.COMPLEX_RULES)
+    if found.form is not Form.CLOSED:
+        return None
+    checks = (check_total(found.value, term, [box], numeric.region),) if check else ()
+    if any(done.status is CheckStatus.FAILED for done in checks):
+        return None
+    return replace(numeric, expr=found.value, steps=found.steps, checks=checks)
 
 
 def _own_symbols(parts: Iterable[Any]) -> dict[str, Symbol]:

@@ -28,7 +28,10 @@ from symbolic_ibf.core.trees import (
 )
 
 # Counts, not clocks, bound the search, so that its answer never depends on the machine.
-_MOST_WORK = 8000  # the sizes of all integrands met, added up
+_LEAST_WORK = 2500  # the sizes of all integrands met, added up
+_WORK_FOR_SIZE = 25
+_CLOSING_SHARE = 0.6  # the rest is kept for reducing what stays unsolved
+_MOST_SPECULATIONS_IN_ALL = 16
 _LARGEST_TO_EXPLORE = 500
 _MOST_DETOURS = 9
 _MOST_SPECULATIONS = 2
@@ -69,9 +72,8 @@ def integrate(
     if not ranges:
         return Outcome(tidy(integrand, facts))
     facts = facts.without(*(limit.variable for limit in ranges))
-    solution = _Search(further).solve(
-        Task(sp.sympify(integrand, strict=True), ranges, Normaliser(facts)), _Allowance()
-    )
+    task = Task(sp.sympify(integrand, strict=True), ranges, Normaliser(facts))
+    solution = _Search(further, _LEAST_WORK + _WORK_FOR_SIZE * size(task.integrand)).solve(task, _Allowance())
     return Outcome(tidy(solution.value, facts), solution.steps)
 
 
@@ -79,9 +81,11 @@ summation = integrate
 
 
 class _Search:
-    def __init__(self, further: Sequence[Rule]) -> None:
+    def __init__(self, further: Sequence[Rule], budget: int) -> None:
         self._further = further
+        self._budget = budget
         self._work = 0
+        self._speculations = 0
         self._closed: dict[Hashable, _Solution] = {}
         self._open: dict[Hashable, int] = {}
         """The tasks under way or given up, with the speculative moves that they were allowed."""
@@ -110,8 +114,7 @@ class _Search:
         too_large = best.burden > _LARGEST_TO_EXPLORE
         for rule in (*rules_for(task), *(self._further if len(task.limits) == 1 and not task.is_sum else ())):
             left = allowance.after(rule.role)
-            spent = self._work > _MOST_WORK * (1 if rule.role is Role.REDUCING else 0.5) or too_large
-            if left is None or (rule.role is not Role.FINAL and spent):
+            if left is None or not (rule.role is Role.FINAL or (self._affords(rule.role) and not too_large)):
                 continue
             if rule.role is Role.REDUCING and best.dimensions == 1 < len(task.limits):
                 continue
@@ -128,11 +131,17 @@ class _Search:
                 continue
         return best
 
+    def _affords(self, role: Role) -> bool:
+        if role is Role.SPECULATIVE and self._speculations >= _MOST_SPECULATIONS_IN_ALL:
+            return False
+        return self._work <= self._budget * (1 if role is Role.REDUCING else _CLOSING_SHARE)
+
     def _follow(self, task: Task, rule: Rule, move: Move, allowance: _Allowance) -> _Solution | None:
         if any(at_zero(side) != side for pair in move.substitutions for side in pair):
             return None  # a variable is not small beside an infinitesimal, so the two must not mix
         move, conditions = _with_convergence_settled(task, move)
         closed_only = rule.role in (Role.CLOSING, Role.SPECULATIVE)
+        self._speculations += rule.role is Role.SPECULATIVE
         solutions = []
         for part in move.parts:
             solutions.append(

@@ -5,6 +5,8 @@ from typing import Any
 import mpmath
 from sympy import Basic, Expr, Function, S, Symbol, atan, erf, exp, pi, sqrt, sympify
 
+_MOST_CANCELLING_DIGITS = 50_000
+
 
 class SpecialFunction(Function):  # type: ignore[misc]
     """A real function of real arguments, whose `mp` gives its value at mpmath's working precision."""
@@ -120,7 +122,7 @@ class TricomiU(SpecialFunction):
         return -a * TricomiU(a + 1, b + 1, z) if argindex == 3 else super().fdiff(argindex)
 
 
-class RealPart(Function):  # type: ignore[misc]
+class Re(Function):  # type: ignore[misc]
     """Re z, which SymPy's own `re` would try to write out."""
 
     nargs = 1
@@ -128,7 +130,9 @@ class RealPart(Function):  # type: ignore[misc]
 
     def _eval_evalf(self, prec: int) -> Expr | None:
         (z,) = self.args
-        return Expr._from_mpmath(z._to_mpmath(prec + 40).real, prec) if z.is_number else None
+        if z.free_symbols:
+            return None
+        return z.evalf(mpmath.libmp.prec_to_dps(prec) + 12, maxn=_MOST_CANCELLING_DIGITS).as_real_imag()[0]
 
 
 class Root(Expr):  # type: ignore[misc]

@@ -64,6 +64,8 @@ CLOSED = [
     ("log(x)*log(1 - x)", UNIT, ""),
     ("log(1 + x)/x", UNIT, ""),
     ("log(x)*exp(-x)", "x, a, oo", "a > 0"),
+    ("log(x)*exp(-abs(x - m))", "x, b, oo", "b > 0"),
+    ("exp(a*x)/x^2", "x, 1, 2", ""),
     ("log(1 + a*x)*exp(-x)", HALF, "a > 0"),
     ("log(x)*exp(-(x - 1)^2/(a*x))/x^(3/2)", HALF, "a > 0"),
     ("x^2*exp(-x)/(1 + exp(-x))^2", LINE, ""),

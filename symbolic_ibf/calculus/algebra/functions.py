@@ -14,7 +14,7 @@ from symbolic_ibf.core.trees import at_zero, call, minus, over, plus, power, tim
 if TYPE_CHECKING:
     from symbolic_ibf.calculus.algebra.normal import Normaliser
 
-_LONGEST_SHIFT = 12
+LONGEST_SHIFT = 12
 _MOST_TERMS = 40
 _ODD = (sp.atan, sp.asin, sp.sinh, sp.tanh, sp.sin, sp.sign, Dawson)
 
@@ -84,7 +84,7 @@ def rewritten(expr: Expr, normal: "Normaliser") -> Product:
         and (order := abs(arguments[0])) != arguments[0]
     ):
         return normal.product(call(sp.besseli, order, arguments[1]))
-    if isinstance(expr, sp.besseli) and arguments[0].is_Integer and 1 < arguments[0] <= _LONGEST_SHIFT:
+    if isinstance(expr, sp.besseli) and arguments[0].is_Integer and 1 < arguments[0] <= LONGEST_SHIFT:
         order, z = arguments
         before, last = (call(sp.besseli, order - step, z) for step in (2, 1))
         return normal.product(minus(before, over(times(2 * (order - 1), last), z)))
@@ -115,7 +115,7 @@ def _shift(z: Expr, normal: "Normaliser") -> tuple[Expr, int]:
     """z as start + n, where start is the least such number that is known to be positive."""
     constant = sp.Add(*normal.terms(z)).as_coeff_Add()[0]
     whole = constant.p // constant.q if constant.is_Rational else 0
-    if abs(whole) <= _LONGEST_SHIFT:
+    if abs(whole) <= LONGEST_SHIFT:
         for n in range(whole, min(whole - 2, -1), -1):
             start = normal.argument(z - n) if n else z
             if normal.facts.is_positive(at_zero(start)):
@@ -140,7 +140,7 @@ def _incomplete_gamma(upper: bool, s: Expr, z: Expr) -> Expr | None:
     """The elementary forms at small whole and half orders, and the values at the ends."""
     if z is S.Zero or z is S.Infinity:
         return gamma(s) if upper == (z is S.Zero) else S.Zero
-    if not (s.is_Rational and s.q <= 2 and abs(s) <= _LONGEST_SHIFT):
+    if not (s.is_Rational and s.q <= 2 and abs(s) <= LONGEST_SHIFT):
         return None
     decay, direction = call(sp.exp, -z), sp.Integer(1 if upper else -1)
     if s is S.One:

@@ -11,7 +11,7 @@ from symbolic_ibf.calculus.algebra.functions import rewritten
 from symbolic_ibf.calculus.algebra.products import Product, factor, multiplied, scaled
 from symbolic_ibf.calculus.algebra.sums import SumFactoriser
 from symbolic_ibf.core.facts import Facts
-from symbolic_ibf.core.functions import RealPart, Root
+from symbolic_ibf.core.functions import Re, Root
 from symbolic_ibf.core.inequalities import relation
 from symbolic_ibf.core.signs import NEGATIVE, POSITIVE, ZERO
 from symbolic_ibf.core.symbols import Limit
@@ -128,7 +128,7 @@ class Normaliser:
             return self._of_pieces(expr.args)
         if isinstance(expr, (sp.Integral, sp.Sum)):
             return self._of_total(expr)
-        if isinstance(expr, (Root, RealPart)) or not isinstance(expr, (sp.Function, sp.Min, sp.Max)):
+        if isinstance(expr, (Root, Re)) or not isinstance(expr, (sp.Function, sp.Min, sp.Max)):
             return factor(expr)
         return rewritten(expr, self)
 

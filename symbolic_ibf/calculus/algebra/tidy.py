@@ -12,7 +12,7 @@ from symbolic_ibf.calculus.algebra.polynomials import TooLargeError
 from symbolic_ibf.calculus.algebra.products import Product, factor, multiplied
 from symbolic_ibf.calculus.algebra.zero import is_zero
 from symbolic_ibf.core.facts import Facts
-from symbolic_ibf.core.functions import Dawson, Phi, RealPart, Root
+from symbolic_ibf.core.functions import Dawson, Phi, Re, Root
 from symbolic_ibf.core.symbols import Limit
 from symbolic_ibf.core.trees import (
     call,
@@ -115,9 +115,7 @@ class _Writer:
             return sp.hyper(base.ap, base.bq, self.write(base.argument))
         if isinstance(base, sp.gamma) and base.args[0].is_integer and base.args[0].as_coeff_Add()[0] > 0:
             return call(sp.factorial, base.args[0] - 1)
-        if isinstance(base, (sp.Piecewise, Root, RealPart)) or not isinstance(
-            base, (sp.Function, sp.Min, sp.Max)
-        ):
+        if isinstance(base, (sp.Piecewise, Root, Re)) or not isinstance(base, (sp.Function, sp.Min, sp.Max)):
             return base
         return call(base.func, *map(self.write, base.args))
 

@@ -81,7 +81,7 @@ def rules_for(task: Task) -> tuple[Rule, ...]:
 
 
 def _is_opaque(task: Task) -> bool:
-    """Whether a special function is out of every rule's reach, as under a logarithm or a fraction bar."""
+    """Whether a part is out of the kernels' reach, as a special function is under a logarithm."""
     reachable = {
         base
         for base, e in task.shape.powers.items()
@@ -94,12 +94,18 @@ def _is_opaque(task: Task) -> bool:
         for function in parts_of(part, (sp.Function, *BINDERS))
         if depends(function, task.variables) and (part in hidden or isinstance(function, _NEVER_INTEGRABLE))
     ]
-    return any(not isinstance(f, _ELEMENTARY) for f in functions) or any(
-        _is_mixed(s, task) for p in hidden for s in parts_of(p, sp.Add)
+    sums = [s for part in hidden for s in parts_of(part, sp.Add)]
+    return (
+        any(not isinstance(function, _ELEMENTARY) for function in functions)
+        or any(_is_mixed(s, task) for s in sums)
+        or any(part.has(sp.log) for part in task.shape.exponent)
     )
 
 
 def _is_mixed(expr: sp.Expr, task: Task) -> bool:
-    """Whether a sum holds the variable both in an exponential and outside, as x + exp(x) does."""
+    """Whether a sum holds exp(g(x)) with x outside it, or with another power of x in the exponent."""
     growths = [growth for growth in parts_of(expr, sp.exp) if depends(growth, task.variables)]
+    powers = [part for part in task.shape.exponent if part.is_Pow and part.base in task.variables]
+    if growths and any(part not in task.collected(growths[0].args[0]) for part in powers):
+        return True
     return bool(growths) and depends(substituted(expr, dict.fromkeys(growths, sp.S.One)), task.variables)

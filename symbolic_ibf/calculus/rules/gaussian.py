@@ -12,7 +12,7 @@ from symbolic_ibf.calculus.hypergeometric import hypergeometric
 from symbolic_ibf.calculus.rules.rational import completed
 from symbolic_ibf.calculus.shape import coefficients
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, exponential, result
-from symbolic_ibf.core.functions import Dawson, OwenT, Phi, RealPart
+from symbolic_ibf.core.functions import Dawson, OwenT, Phi, Re
 from symbolic_ibf.core.trees import call, minus, over, plus, power, times
 
 _TWO = sp.Integer(2)
@@ -217,7 +217,7 @@ def log_of_centred_quadratic(task: Task) -> Iterator[Move]:
 
 def log_of_quadratic(task: Task) -> Iterator[Move]:
     if found := _mean_log_quadratic(task):
-        yield result(plus(found[0], times(found[1], call(RealPart, _log_moment(found[2])))))
+        yield result(plus(found[0], times(found[1], call(Re, _log_moment(found[2])))))
 
 
 COMPLEX_RULES = (Rule("the Hilbert transform of the normal density", log_of_quadratic, Role.CLOSING),)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import sympy as sp
 from sympy import Expr, S
 
-from symbolic_ibf.calculus.algebra.functions import gamma
+from symbolic_ibf.calculus.algebra.functions import LONGEST_SHIFT, gamma
 from symbolic_ibf.calculus.hypergeometric import bessel_k, beta, hypergeometric, tricomi
 from symbolic_ibf.calculus.shape import binomial, degree
 from symbolic_ibf.calculus.task import Move, Rule, Task, exponential, result
@@ -64,8 +64,9 @@ def gamma_kernel(task: Task) -> Iterator[Move]:
             return
     else:
         area = minus(upper, call(sp.uppergamma, order, times(c, far)))
-    value = times(area, power(c, -order))
-    if far is not S.Infinity and task.facts.signs(c) & NEGATIVE:
+    value, is_small_whole = times(area, power(c, -order)), order.is_Integer and abs(order) <= LONGEST_SHIFT
+    # At whole orders the difference of two upper functions is real, and right, for either sign of c.
+    if far is not S.Infinity and task.facts.signs(c) & NEGATIVE and (near is S.Zero or not is_small_whole):
         if near is not S.Zero and not task.facts.is_positive(order):
             return
         rising = [

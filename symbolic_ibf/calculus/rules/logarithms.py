@@ -83,7 +83,7 @@ def _to_first_order(function: Expr, small: Expr, normal: Normaliser) -> Expr:
     """The expansion in a parameter, where it is known, with a remainder that must not survive."""
     z, remainder = function.args[-1], times(small, small, sp.Dummy("remainder", real=True))
     if isinstance(function, sp.hyper):
-        upper, lower = ([a.xreplace({small: 0}) for a in row] for row in (function.ap, function.bq))
+        upper, lower = ([a.xreplace({small: S.Zero}) for a in row] for row in (function.ap, function.bq))
         if S.Zero in upper:
             vanishing = function.ap[upper.index(S.Zero)]
             upper.remove(S.Zero)
@@ -93,10 +93,10 @@ def _to_first_order(function: Expr, small: Expr, normal: Normaliser) -> Expr:
             return plus(S.One, over(times(vanishing, z, *upper, series), *lower), remainder)
     elif isinstance(function, sp.besselk):
         order = function.args[0]
-        if order.xreplace({small: 0}) == S.Half:
+        if order.xreplace({small: S.Zero}) == S.Half:
             slope = times(S.NegativeOne, call(sp.exp, 2 * z), call(sp.Ei, -2 * z))
             return times(bessel_k(S.Half, z), plus(S.One, times(order - S.Half, slope), remainder))
-    elif function.args[0].xreplace({small: 0}) == 1:
+    elif function.args[0].xreplace({small: S.Zero}) == 1:
         slope = plus(times(call(sp.exp, -z), call(sp.log, z)), -call(sp.Ei, -z))
         return plus(call(sp.exp, -z), times(function.args[0] - 1, slope), remainder)
     raise NotDifferentiableError(function)

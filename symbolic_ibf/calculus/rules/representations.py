@@ -60,7 +60,8 @@ def _special_factors(task: Task) -> list[Expr]:
 def by_parts(task: Task) -> Iterator[Move]:
     """F(x) = F(a) + ∫ F'(t) dt from the end a to x."""
     x, low, high = task.limits[0]
-    for function in _special_factors(task)[:1]:
+    curved = not task.shape.exponent.keys() <= {x}  # then the rest has no simple antiderivative
+    for function in () if curved else _special_factors(task)[:1]:
         t, rest = task.fresh("t"), task.shape.without(function)
         slope = substituted(derivative(function, x), {x: t})
         ends = [
@@ -155,7 +156,7 @@ def along_the_mean(task: Task) -> Iterator[Move]:
 
 
 _BY_SCALING = Rule("writing a factor as an integral", by_scaling, Role.SPECULATIVE)
-ONE_VARIABLE = (SEPARATION, _BY_SCALING, Rule("integration by parts", by_parts, Role.SPECULATIVE))
+ONE_VARIABLE = (SEPARATION, Rule("integration by parts", by_parts, Role.SPECULATIVE), _BY_SCALING)
 OF_SUMS = (_BY_SCALING,)
 SEVERAL_VARIABLES = (
     Rule("writing the power as a Laplace transform", power_as_laplace_transform, Role.REDUCING),

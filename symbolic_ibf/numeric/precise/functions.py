@@ -9,7 +9,7 @@ from mpmath import libmp
 from sympy import Expr
 
 from symbolic_ibf.core.errors import NumericalError
-from symbolic_ibf.core.functions import Phi, RealPart, SpecialFunction
+from symbolic_ibf.core.functions import Phi, Re, SpecialFunction
 from symbolic_ibf.core.symbols import sorted_symbols
 from symbolic_ibf.numeric.precise.values import Mpf, OutOfRangeError, Raw, magnitude
 
@@ -58,7 +58,7 @@ _BY_CLASS: dict[type, Callable[..., Mpf]] = {
 
 
 def arguments_of(call: Expr) -> tuple[Expr, ...]:
-    if isinstance(call, RealPart):  # values here are real, so the complex part is left to SymPy whole
+    if isinstance(call, Re):  # values here are real, so the complex part is left to SymPy whole
         return tuple(sorted_symbols(call))
     return (*call.ap, *call.bq, call.argument) if isinstance(call, sp.hyper) else tuple(call.args)
 
@@ -67,7 +67,7 @@ def mpmath_function(call: Expr) -> Callable[..., Mpf]:
     """The function that a call applies to `arguments_of(call)`."""
     if isinstance(call, SpecialFunction):
         return call.mp
-    if isinstance(call, RealPart):
+    if isinstance(call, Re):
         return lambda *a: call.xreplace(
             dict(zip(arguments_of(call), map(sp.Float, a), strict=True))
         )._to_mpmath(mpmath.mp.prec)
