@@ -14,8 +14,8 @@ from symbolic_ibf.core.deadline import deadline
 from symbolic_ibf.core.errors import InputError, located
 from symbolic_ibf.core.region import Box, Region
 from symbolic_ibf.core.steps import CheckStatus, Form
-from symbolic_ibf.core.symbols import Limit, sorted_symbols, symbol
-from symbolic_ibf.core.trees import symbols_of, total
+from symbolic_ibf.core.symbols import Limit, sorted_symbols, symbol, symbols_of
+from symbolic_ibf.core.trees import total
 from symbolic_ibf.intrinsic.checked import checked_total
 from symbolic_ibf.numeric import Quantity
 from symbolic_ibf.syntax import parse_condition, parse_formula, plain_name, stated_assumptions

@@ -15,6 +15,7 @@ from symbolic_ibf.core.trees import (
     at_zero,
     call,
     derivative,
+    is_whole,
     minus,
     over,
     parts_of,
@@ -171,7 +172,7 @@ def _gauss(a: Expr, b: Expr, c: Expr, z: Expr, normal: Normaliser) -> Expr | Non
 
 def _gauss_at_one(a: Expr, b: Expr, c: Expr, normal: Normaliser) -> Expr:
     for first, second in ((a, b), (b, a)):
-        if first.is_integer and normal.facts.is_positive(1 - c + first):
+        if is_whole(first) and normal.facts.is_positive(1 - c + first):
             # Vandermonde's sum, written so that no gamma function is at a pole.
             above = times(gamma(1 - c + second), gamma(1 - c + first))
             return over(above, gamma(1 - c + first + second), gamma(1 - c))

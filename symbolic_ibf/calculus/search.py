@@ -15,17 +15,8 @@ from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.inequalities import CannotIsolateError, positivity
 from symbolic_ibf.core.signs import NONNEGATIVE, POSITIVE
 from symbolic_ibf.core.steps import Outcome, Step
-from symbolic_ibf.core.symbols import Limit
-from symbolic_ibf.core.trees import (
-    NotDifferentiableError,
-    at_zero,
-    depends,
-    parts_of,
-    plus,
-    size,
-    symbols_of,
-    times,
-)
+from symbolic_ibf.core.symbols import Limit, symbols_of
+from symbolic_ibf.core.trees import NotDifferentiableError, at_zero, depends, parts_of, plus, size, times
 
 # Counts, not clocks, bound the search, so that its answer never depends on the machine.
 _LEAST_WORK = 2500  # the sizes of all integrands met, added up

@@ -10,7 +10,7 @@ from symbolic_ibf.calculus.algebra.normal import Normaliser
 from symbolic_ibf.calculus.algebra.polynomials import TooLargeError
 from symbolic_ibf.calculus.algebra.products import Product, factor, multiplied
 from symbolic_ibf.core.signs import NEGATIVE
-from symbolic_ibf.core.trees import call, depends, over, plus, power, times
+from symbolic_ibf.core.trees import call, depends, is_whole, over, plus, power, times
 
 _MOST_TERMS = 400
 _HIGHEST_DEGREE = 24
@@ -29,7 +29,7 @@ class Shape:
         constants, exponents = [product.coefficient], []
         powers: dict[Expr, Expr] = {}
         for base, exponent in product.powers.items():
-            if depends(exponent, variables) and exponent.is_integer and normal.facts.signs(base) & NEGATIVE:
+            if depends(exponent, variables) and is_whole(exponent) and normal.facts.signs(base) & NEGATIVE:
                 # Only the size of a base has a logarithm; its sign stays a factor.
                 modulus = normal(call(sp.Abs, base))
                 sign = power(normal(over(base, modulus)), exponent)

@@ -16,17 +16,8 @@ from symbolic_ibf.calculus.shape import Shape, collected
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.inequalities import negated, positivity
 from symbolic_ibf.core.signs import NONZERO
-from symbolic_ibf.core.symbols import Limit, fresh_symbol
-from symbolic_ibf.core.trees import (
-    call,
-    depends,
-    parts_of,
-    piecewise,
-    substituted,
-    symbols_of,
-    times,
-    total,
-)
+from symbolic_ibf.core.symbols import Limit, fresh_symbol, symbols_of
+from symbolic_ibf.core.trees import call, depends, parts_of, piecewise, substituted, times, total
 
 
 class Task:

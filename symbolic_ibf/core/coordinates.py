@@ -26,7 +26,8 @@ from symbolic_ibf.core.signs import (
     ZERO,
     of_number,
 )
-from symbolic_ibf.core.trees import BINDERS, size, symbols_of
+from symbolic_ibf.core.symbols import symbols_of
+from symbolic_ibf.core.trees import BINDERS, size
 
 _MOST_SYMBOLS = 8
 _LARGEST = 300  # expanding anything larger costs more than its sign is worth

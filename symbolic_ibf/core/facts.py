@@ -26,8 +26,8 @@ from symbolic_ibf.core.signs import (
     ZERO,
     of_number,
 )
-from symbolic_ibf.core.symbols import Infinitesimal
-from symbolic_ibf.core.trees import symbols_of
+from symbolic_ibf.core.symbols import Infinitesimal, symbols_of
+from symbolic_ibf.core.trees import is_whole
 
 RELATION_SIGNS = {
     ">": POSITIVE,
@@ -62,7 +62,10 @@ class Facts:
         added: list[tuple[Expr, int]] = []
         for condition in conditions:
             for part in _conjuncts(condition):
-                if isinstance(part, Relational) and not (part.lhs.is_infinite or part.rhs.is_infinite):
+                if isinstance(part, Relational) and not {S.Infinity, S.NegativeInfinity} & {
+                    part.lhs,
+                    part.rhs,
+                }:
                     added.append((part.lhs - part.rhs, RELATION_SIGNS[part.rel_op]))
         return self.with_signs(*added)
 
@@ -136,7 +139,7 @@ class Facts:
             unknown = [f for f in expr.args if self.signs(f) not in (POSITIVE, NEGATIVE)]
             if len(unknown) == 1:
                 return self._peeled(unknown[0], TIMES[signs][self.signs(expr.xreplace({unknown[0]: S.One}))])
-        if expr.is_Pow and expr.exp.is_odd:
+        if expr.is_Pow and expr.exp.is_Integer and expr.exp.p % 2:
             return self._peeled(expr.base, signs if expr.exp > 0 else signs & NONZERO)
         if isinstance(expr, sp.log):
             return expr.args[0] - 1, signs
@@ -168,7 +171,7 @@ class Facts:
     def _of_power(self, base: Expr, exponent: Expr) -> int:
         signs = self.signs(base)
         if not (exponent.is_Integer and exponent.p % 2):
-            if signs & NEGATIVE and not exponent.is_Rational and exponent.is_integer:
+            if signs & NEGATIVE and not exponent.is_Rational and is_whole(exponent):
                 return ANY
             signs = ABSOLUTE[signs]  # a fractional power is real only of a base that is not negative
         if signs & ZERO and not self.is_positive(exponent):

@@ -7,12 +7,11 @@ from collections.abc import Collection, Mapping, Sequence
 
 import sympy as sp
 from sympy import Basic, Expr, S, Symbol
-from sympy.core.cache import cacheit
 from sympy.core.relational import Relational
 from sympy.functions.elementary.piecewise import ExprCondPair
 
 from symbolic_ibf.core.functions import Root
-from symbolic_ibf.core.symbols import Infinitesimal, Limit
+from symbolic_ibf.core.symbols import Infinitesimal, Limit, symbols_of
 
 BINDERS = (sp.Integral, sp.Sum, Root)
 
@@ -65,11 +64,13 @@ def total(function: Expr, limits: Sequence[Limit]) -> Expr:
     return node
 
 
-@cacheit  # type: ignore[untyped-decorator]
-def symbols_of(expr: Basic) -> frozenset[Symbol]:
-    if expr.is_Symbol or isinstance(expr, BINDERS):
-        return frozenset(expr.free_symbols)
-    return frozenset().union(*map(symbols_of, expr.args))
+def is_whole(expr: Expr) -> bool:
+    """Whether it is built of integers alone. SymPy's `is_integer` can take milliseconds to say no."""
+    if expr.is_Add or expr.is_Mul:
+        return all(map(is_whole, expr.args))
+    return bool(
+        expr.is_Integer or (expr.is_Symbol and expr.is_integer) or isinstance(expr, (sp.floor, sp.ceiling))
+    )
 
 
 def depends(expr: Basic, variables: Collection[Symbol]) -> bool:

@@ -81,7 +81,7 @@ def stated_assumptions(*expressions: Basic) -> Basic:
     conditions = []
     for theirs in sorted_symbols(*expressions):
         stated = [relate for sign, relate in relations.items() if theirs.assumptions0.get(sign)]
-        conditions += [relate(adopt(theirs), 0) for relate in stated[:1]]
+        conditions += [relate(adopt(theirs), 0, evaluate=False) for relate in stated[:1]]
     return sp.And(*conditions)
 
 

@@ -14,17 +14,8 @@ from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.functions import Re, Root
 from symbolic_ibf.core.inequalities import relation
 from symbolic_ibf.core.signs import NEGATIVE, POSITIVE, ZERO
-from symbolic_ibf.core.symbols import Limit
-from symbolic_ibf.core.trees import (
-    call,
-    parts_of,
-    piecewise,
-    plus,
-    size,
-    symbols_of,
-    times,
-    total,
-)
+from symbolic_ibf.core.symbols import Limit, symbols_of
+from symbolic_ibf.core.trees import call, is_whole, parts_of, piecewise, plus, size, times, total
 
 _UNDEFINED = Product(S.NaN)
 _LARGEST_TRIAL_DIVISOR = 1000
@@ -177,7 +168,7 @@ class Normaliser:
         if exponent.is_Integer:
             powers = [factor(base, e * exponent) for base, e in product.powers.items()]
             return multiplied([Product(coefficient**exponent), *powers])
-        if exponent.is_integer:
+        if is_whole(exponent):
             sign = [(S.NegativeOne, S.One)] if coefficient.p < 0 else []
             bases = [*sign, *_prime_powers(coefficient), *product.powers.items()]
         else:
@@ -202,16 +193,14 @@ class Normaliser:
     def _positive_bases(self, product: Product) -> list[tuple[Expr, Expr]]:
         """A product that is positive, as under a root or a logarithm, as powers of bases that are so too."""
         odd = [
-            b
-            for b, e in product.powers.items()
-            if e.is_integer and not e.is_even and self._may_be_negative(b)
+            b for b, e in product.powers.items() if is_whole(e) and not e.is_even and self._may_be_negative(b)
         ]
         bases = _prime_powers(product.coefficient)
         for base, exponent in product.powers.items():
             if odd == [base]:
                 bases.append((base if product.coefficient.p > 0 else -base, exponent))
             elif base is not S.NegativeOne:
-                bases.append((self._size_of(base) if exponent.is_integer else base, exponent))
+                bases.append((self._size_of(base) if is_whole(exponent) else base, exponent))
         return bases
 
     def _may_be_negative(self, base: Expr) -> bool:
@@ -225,7 +214,7 @@ class Normaliser:
     def absolute(self, product: Product) -> Product:
         parts = [Product(abs(product.coefficient))]
         for base, exponent in product.powers.items():
-            unsigned = self._size_of(base) if exponent.is_integer else base
+            unsigned = self._size_of(base) if is_whole(exponent) else base
             if exponent.is_Integer and unsigned.is_Mul:
                 parts.append(Product(S.NegativeOne**exponent, {base: exponent}))
             elif base is not S.NegativeOne:

@@ -13,18 +13,8 @@ from symbolic_ibf.calculus.algebra.products import Product, factor, multiplied
 from symbolic_ibf.calculus.algebra.zero import is_zero
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.functions import Dawson, Phi, Re, Root
-from symbolic_ibf.core.symbols import Limit
-from symbolic_ibf.core.trees import (
-    call,
-    minus,
-    parts_of,
-    plus,
-    power,
-    size,
-    substituted,
-    symbols_of,
-    total,
-)
+from symbolic_ibf.core.symbols import Limit, symbols_of
+from symbolic_ibf.core.trees import call, is_whole, minus, parts_of, plus, power, size, substituted, total
 
 _MOST_TERMS_TO_PAIR = 8
 
@@ -113,7 +103,7 @@ class _Writer:
             return total(inside.write(base.function), limits)
         if isinstance(base, sp.hyper):
             return sp.hyper(base.ap, base.bq, self.write(base.argument))
-        if isinstance(base, sp.gamma) and base.args[0].is_integer and base.args[0].as_coeff_Add()[0] > 0:
+        if isinstance(base, sp.gamma) and is_whole(base.args[0]) and base.args[0].as_coeff_Add()[0] > 0:
             return call(sp.factorial, base.args[0] - 1)
         if isinstance(base, (sp.Piecewise, Root, Re)) or not isinstance(base, (sp.Function, sp.Min, sp.Max)):
             return base

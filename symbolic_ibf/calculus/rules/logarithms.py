@@ -9,7 +9,7 @@ from symbolic_ibf.calculus.algebra.cases import by_cases
 from symbolic_ibf.calculus.algebra.normal import Normaliser
 from symbolic_ibf.calculus.hypergeometric import bessel_k, hypergeometric
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task
-from symbolic_ibf.core.symbols import Infinitesimal
+from symbolic_ibf.core.symbols import Infinitesimal, symbols_of
 from symbolic_ibf.core.trees import (
     NotDifferentiableError,
     call,
@@ -20,7 +20,6 @@ from symbolic_ibf.core.trees import (
     plus,
     power,
     substituted,
-    symbols_of,
     times,
 )
 

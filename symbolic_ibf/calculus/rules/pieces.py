@@ -12,7 +12,7 @@ from symbolic_ibf.calculus.task import Move, Role, Rule, Task, becomes, cases, r
 from symbolic_ibf.core.inequalities import isolate, relation
 from symbolic_ibf.core.signs import NONZERO
 from symbolic_ibf.core.symbols import Limit
-from symbolic_ibf.core.trees import depends, minus, parts_of, piecewise, plus, substituted, times
+from symbolic_ibf.core.trees import depends, is_whole, minus, parts_of, piecewise, plus, substituted, times
 
 
 def at_cases(task: Task) -> Iterator[Move]:
@@ -86,7 +86,7 @@ def _cut(task: Task, integrand: Expr, condition: Basic) -> Iterator[Move]:
     )
     point = last = bound.rhs
     if task.is_sum:
-        if not (point.is_number or point.is_integer):
+        if not (point.is_number or is_whole(point)):
             return
         point = sp.floor(point) + 1 if bound.rel_op in (">", "<=") else sp.ceiling(point)
         last = point - 1

@@ -14,18 +14,8 @@ from symbolic_ibf.calculus.shape import coefficients
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, becomes, cases, exponential, result
 from symbolic_ibf.core.inequalities import positivity
 from symbolic_ibf.core.signs import POSITIVE, ZERO
-from symbolic_ibf.core.symbols import Limit
-from symbolic_ibf.core.trees import (
-    depends,
-    minus,
-    over,
-    parts_of,
-    plus,
-    power,
-    substituted,
-    symbols_of,
-    times,
-)
+from symbolic_ibf.core.symbols import Limit, symbols_of
+from symbolic_ibf.core.trees import depends, minus, over, parts_of, plus, power, substituted, times
 
 _FEW_TERMS = 3
 _MOST_TERMS = 60

@@ -11,19 +11,8 @@ from symbolic_ibf.calculus.rules.structure import coupling, is_symmetric
 from symbolic_ibf.calculus.rules.substitutions import change
 from symbolic_ibf.calculus.shape import coefficients, degree
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, becomes, exponential
-from symbolic_ibf.core.symbols import Limit
-from symbolic_ibf.core.trees import (
-    call,
-    depends,
-    minus,
-    over,
-    parts_of,
-    plus,
-    power,
-    substituted,
-    symbols_of,
-    times,
-)
+from symbolic_ibf.core.symbols import Limit, symbols_of
+from symbolic_ibf.core.trees import call, depends, minus, over, parts_of, plus, power, substituted, times
 
 _LINE = (S.NegativeInfinity, S.Infinity)
 _HALF_LINE = (S.Zero, S.Infinity)

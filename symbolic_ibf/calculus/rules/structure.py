@@ -10,18 +10,8 @@ from symbolic_ibf.calculus.tails import Divergence, divergence
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, cases, result
 from symbolic_ibf.core.inequalities import relation
 from symbolic_ibf.core.signs import NEGATIVE, POSITIVE
-from symbolic_ibf.core.symbols import Limit
-from symbolic_ibf.core.trees import (
-    depends,
-    minus,
-    parts_of,
-    plus,
-    power,
-    substituted,
-    symbols_of,
-    times,
-    total,
-)
+from symbolic_ibf.core.symbols import Limit, symbols_of
+from symbolic_ibf.core.trees import depends, minus, parts_of, plus, power, substituted, times, total
 
 _INFINITIES = (S.Infinity, S.NegativeInfinity)
 _MOST_PARTS = 40
