@@ -1,7 +1,6 @@
 """Comparing a problem's two models on data."""
 
 import math
-import os
 import time
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from symbolic_ibf import evidence
-from symbolic_ibf.api.problems import ProblemLike, as_problem, problem_as_dict, problem_files
+from symbolic_ibf.api.problems import ProblemLike, as_problem, input_files, problem_as_dict
 from symbolic_ibf.api.result import Result
 from symbolic_ibf.core.deadline import deadline
 from symbolic_ibf.core.errors import InputError, located
@@ -52,7 +51,7 @@ def compare(
             formulas = evidence.Formulas(bound.problem, u)
     left = None if time_limit is None else max(0.0, time_limit - (time.monotonic() - start))
     found = evidence.weigh(formulas, bound.table, replace(options, time_limit=left))
-    return Comparison(found, formulas, bound.table, options, odds, _files(bound.problem, data))
+    return Comparison(found, formulas, bound.table, options, odds, input_files(bound.problem, data))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -120,7 +119,7 @@ class Comparison(Result):
         """The same comparison on other data, without deriving its formulas again."""
         table = bind(self.problem, data, column).table
         found = evidence.weigh(self.formulas, table, self.options)
-        return replace(self, details=found, table=table, _inputs=_files(self.problem, data))
+        return replace(self, details=found, table=table, _inputs=input_files(self.problem, data))
 
     def as_dict(self) -> dict[str, Any]:
         found, factors = self.details, self.details.factors
@@ -165,11 +164,6 @@ def _marginal_as_dict(marginal: Estimate) -> dict[str, Any]:
         "form": "numeric" if marginal.dimension else "closed",
         "checks": [asdict(check) for check in marginal.checks],
     }
-
-
-def _files(problem: Problem, data: Data) -> tuple[Path, ...]:
-    read = (Path(data).expanduser().absolute(),) if isinstance(data, str | os.PathLike) else ()
-    return (*problem_files(problem), *read)
 
 
 def _positive_number(odds: Formula) -> float:

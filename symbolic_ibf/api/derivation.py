@@ -10,7 +10,7 @@ from sympy import Expr
 
 from symbolic_ibf import intrinsic
 from symbolic_ibf.api.formula import Formula
-from symbolic_ibf.api.problems import ProblemLike, as_problem, problem_as_dict, problem_files
+from symbolic_ibf.api.problems import ProblemLike, as_problem, input_files, problem_as_dict
 from symbolic_ibf.api.result import CODE_SUFFIXES, Result
 from symbolic_ibf.core.deadline import deadline
 from symbolic_ibf.core.errors import located
@@ -35,7 +35,7 @@ def derive(
         problem = as_problem(problem)
     left = None if time_limit is None else max(0.0, time_limit - (time.monotonic() - start))
     found = intrinsic.derive(problem, u=u, time_limit=left, check=check)
-    return Derivation(found, problem_files(problem))
+    return Derivation(found, input_files(problem))
 
 
 def derive_quantity(
@@ -44,7 +44,7 @@ def derive_quantity(
     """One quantity, such as "H1.arithmetic", without the parts of the derivation that it does not need."""
     with deadline(time_limit):
         problem = as_problem(problem)
-        return Formula(intrinsic.Deriver(problem, u=u).quantity(name), files=problem_files(problem))
+        return Formula(intrinsic.Deriver(problem, u=u).quantity(name), files=input_files(problem))
 
 
 @dataclass(frozen=True, repr=False)
@@ -107,9 +107,9 @@ class Derivation(Result):
 
         return derivation_report(self.details)
 
-    def _files(self, target: Path, *, body: bool) -> dict[Path, bytes]:
+    def _files(self, target: Path, *, body: bool, figures: bool) -> dict[Path, bytes]:
         if target.suffix.lower() not in map(str.lower, CODE_SUFFIXES):
-            return super()._files(target, body=body)
+            return super()._files(target, body=body, figures=figures)
         from symbolic_ibf.report.code import prior_as_code
 
         with located(str(target)):

@@ -10,7 +10,7 @@ from sympy import Expr
 
 from symbolic_ibf.api.derivation import derive_quantity
 from symbolic_ibf.api.formula import Formula
-from symbolic_ibf.api.problems import ProblemLike, as_problem, problem_as_dict, problem_files
+from symbolic_ibf.api.problems import ProblemLike, as_problem, input_files, problem_as_dict
 from symbolic_ibf.api.result import Result
 from symbolic_ibf.core.deadline import deadline
 from symbolic_ibf.models import Problem
@@ -51,7 +51,7 @@ class Evaluation(Result):
 
     @property
     def inputs(self) -> tuple[Path, ...]:
-        return problem_files(self.problem)
+        return input_files(self.problem)
 
     def as_dict(self) -> dict[str, Any]:
         return {

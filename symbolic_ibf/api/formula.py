@@ -90,7 +90,7 @@ class Formula(Result):
     def _repr_html_(self) -> str:
         return self._document("html", body=True, brief=True).text
 
-    def _files(self, target: Path, *, body: bool) -> dict[Path, bytes]:
+    def _files(self, target: Path, *, body: bool, figures: bool) -> dict[Path, bytes]:
         if body and target.suffix.lower() == ".tex":
             return {target: f"{self.latex}%\n".encode()}
-        return super()._files(target, body=body)
+        return super()._files(target, body=body, figures=figures)

@@ -1,6 +1,5 @@
 """Information criteria: as formulas, or on data as numbers."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from sympy import Basic
 
-from symbolic_ibf.api.problems import ProblemLike, as_problem, problem_as_dict, problem_files
+from symbolic_ibf.api.problems import ProblemLike, as_problem, input_files, problem_as_dict
 from symbolic_ibf.api.result import Result
 from symbolic_ibf.core.deadline import TimeLimitError, deadline
 from symbolic_ibf.core.errors import InputError, located
@@ -50,13 +49,12 @@ def criteria(
     try:
         with deadline(time_limit):
             problem = as_problem(problem)
-            inputs = problem_files(problem)
+            inputs = input_files(problem, data)
             if data is None:
                 with located("--set"):
                     details = InSymbols(problem.with_values(constants) if constants else problem)
                 details.complete()
             else:
-                inputs += (Path(data).absolute(),) if isinstance(data, str | os.PathLike) else ()
                 details = OnData(Values(bind(problem, data, column, constants)))
                 details.complete(distortion)
     except TimeLimitError:

@@ -48,17 +48,18 @@ class Result(ABC):
         """The whole report as "latex", "html", "markdown" or "text"; with `body`, without its preamble."""
         return self._document(format, body=body).text
 
-    def save(self, path: str | os.PathLike[str], *, body: bool = False) -> None:
+    def save(self, path: str | os.PathLike[str], *, body: bool = False, figures: bool = True) -> None:
         """Write the report in the format of the file's extension. Figures of .tex and .md go beside it."""
         target = Path(path).expanduser()
         check_target(target, self.suffixes)
-        write_files(self._files(target, body=body), self.inputs)
+        write_files(self._files(target, body=body, figures=figures), self.inputs)
 
-    def _files(self, target: Path, *, body: bool) -> dict[Path, bytes]:
+    def _files(self, target: Path, *, body: bool, figures: bool) -> dict[Path, bytes]:
         suffix = target.suffix.lower()
         if suffix == ".json":
             return {target: self.to_json().encode()}
-        document = self._document(_FORMATS[suffix], body=body and suffix != ".pdf", stem=target.stem)
+        stem = target.stem if figures else None
+        document = self._document(_FORMATS[suffix], body=body and suffix != ".pdf", stem=stem)
         if suffix == ".pdf":
             return {target: self._typeset(document, target)}
         return _with_figures(document, target)
@@ -78,7 +79,7 @@ class Result(ABC):
             raise InputError(f"{error}; the LaTeX source is in {source}", str(target)) from None
 
     def _document(
-        self, format: str, *, body: bool = False, brief: bool = False, stem: str = "report"
+        self, format: str, *, body: bool = False, brief: bool = False, stem: str | None = "report"
     ) -> "Document":
         from symbolic_ibf.report.document import FORMATS, render
 

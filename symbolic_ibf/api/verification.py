@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import mpmath
 from sympy import Basic
 
-from symbolic_ibf.api.problems import problem_files
+from symbolic_ibf.api.problems import input_files
 from symbolic_ibf.api.result import Result
 from symbolic_ibf.claims import Entry, Ledger, judge_files
 from symbolic_ibf.claims.findings import Point
@@ -54,7 +54,7 @@ class Verification(Result):
     @property
     def inputs(self) -> tuple[Path, ...]:
         files = self.ledger.files
-        problems = [path for file in files for problem in file.problems for path in problem_files(problem)]
+        problems = [path for file in files for problem in file.problems for path in input_files(problem)]
         return (*(file.path.absolute() for file in files), *problems)
 
     @property

@@ -10,11 +10,11 @@ from symbolic_ibf.claims.findings import Basis, Finding, undecided
 from symbolic_ibf.claims.scope import ProblemScope
 from symbolic_ibf.claims.statements import Priors, Solvability, Verdict
 from symbolic_ibf.core.errors import InputError, NumericalError, located
+from symbolic_ibf.core.inert import inert
 from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.symbols import sorted_symbols, symbol
 from symbolic_ibf.intrinsic.results import ProjectionKind, Status
 from symbolic_ibf.models.pieces import substituted
-from symbolic_ibf.syntax.inert import inert
 
 
 def judge_solvability(claim: Solvability, scope: ProblemScope) -> Finding:

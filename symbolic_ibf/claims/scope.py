@@ -9,6 +9,7 @@ from sympy.core.function import AppliedUndef
 from symbolic_ibf.claims.statements import Claim
 from symbolic_ibf.core.errors import InputError, NumericalError
 from symbolic_ibf.core.inequalities import relation
+from symbolic_ibf.core.inert import inert
 from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.symbols import sorted_symbols, symbol
 from symbolic_ibf.intrinsic import Deriver
@@ -16,7 +17,6 @@ from symbolic_ibf.intrinsic.marginals import for_each
 from symbolic_ibf.models.pieces import substituted
 from symbolic_ibf.numeric import Quantity
 from symbolic_ibf.syntax import latex_name, to_text
-from symbolic_ibf.syntax.inert import inert
 
 _OF_THE_SAMPLE = ("m0", "m1", "B01")
 _AVERAGED = ("H0", "H1", "pi0", "pi1")

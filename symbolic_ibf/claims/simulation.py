@@ -11,10 +11,9 @@ from symbolic_ibf.claims.findings import Basis, Convergence, Finding, Point, und
 from symbolic_ibf.claims.points import is_inside
 from symbolic_ibf.claims.scope import ProblemScope
 from symbolic_ibf.claims.statements import SampleLimit, Verdict
-from symbolic_ibf.core.errors import InputError, NumericalError, located
+from symbolic_ibf.core.errors import InputError, located
 from symbolic_ibf.evidence.subsets import all_subsets, random_subsets
-from symbolic_ibf.fitting import fit
-from symbolic_ibf.models import Law
+from symbolic_ibf.fitting import fit, quantiles
 from symbolic_ibf.models.pieces import substituted
 from symbolic_ibf.numeric import evaluate, vectorise, vectorise_log
 from symbolic_ibf.tables import Vector, read_table
@@ -23,7 +22,6 @@ SEED = 1994
 RUNS = 24
 SIZES = (16, 64, 256, 1024)
 _MOST_SUBSETS = 600_000
-_GRID = 400_001
 
 Statistic = Callable[[Vector], float]
 
@@ -83,34 +81,3 @@ def _correction(name: str, scope: ProblemScope, point: Point) -> Statistic:
         return float(np.exp(mean)) if is_geometric else mean
 
     return average
-
-
-def quantiles(law: Law, levels: np.ndarray) -> np.ndarray:
-    """By inverting the distribution function on a fine grid, which serves any density that can be typed."""
-    density = vectorise(law.density, [law.observation], careful=False)
-    cells, masses = [], []
-    for ((_, low, high),) in sorted(law.boxes, key=lambda box: box[0].low):
-        edges = _grid(float(low), float(high), discrete=law.discrete)
-        places = edges[:-1] if law.discrete else (edges[:-1] + edges[1:]) / 2
-        cells.append(np.stack([edges[:-1], np.diff(edges) * (not law.discrete)]))
-        with np.errstate(all="ignore"):
-            masses.append(np.nan_to_num(density(places) * np.diff(edges), posinf=0))
-    (starts, widths), mass = np.hstack(cells), np.concatenate(masses)
-    cumulative = mass.cumsum()
-    if abs(cumulative[-1] - 1) > 1e-3:
-        raise NumericalError("the law is too narrow or too spread out to be sampled")
-    wanted = levels * cumulative[-1]
-    cell = np.searchsorted(cumulative, wanted)
-    return np.asarray(starts[cell] + widths[cell] * (1 - (cumulative[cell] - wanted) / mass[cell]))
-
-
-def _grid(low: float, high: float, *, discrete: bool) -> Vector:
-    if discrete:
-        first = max(low, -_GRID)
-        return np.arange(first, min(high + 2, first + 2 * _GRID))
-    t = np.linspace(-25, 25, _GRID)
-    if np.isfinite(low) and np.isfinite(high):
-        return np.asarray(low + (high - low) / (1 + np.exp(-t)))
-    if np.isfinite(low) or np.isfinite(high):
-        return np.asarray(low + np.exp(t) if np.isfinite(low) else high - np.exp(-t))
-    return np.asarray(np.sinh(t))

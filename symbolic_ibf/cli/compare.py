@@ -57,4 +57,4 @@ def compare(
             time_limit=time_limit,
         )
 
-    run(compute, outputs, as_json=as_json, body=body)
+    run(compute, outputs, as_json=as_json, time_limit=time_limit, body=body)

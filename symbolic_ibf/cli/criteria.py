@@ -50,4 +50,4 @@ def criteria(
             logging.getLogger(__name__).warning(note)
         return result
 
-    run(compute, outputs, as_json=as_json, body=body)
+    run(compute, outputs, as_json=as_json, time_limit=time_limit, body=body)

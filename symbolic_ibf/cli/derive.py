@@ -43,6 +43,7 @@ def derive(
             lambda: ibf.derive(problem, u, time_limit=time_limit),
             outputs,
             as_json=as_json,
+            time_limit=time_limit,
             body=body,
             suffixes=suffixes,
         )
@@ -51,6 +52,7 @@ def derive(
             lambda: ibf.derive_quantity(problem, formula, u, time_limit=time_limit),
             outputs,
             as_json=as_json,
+            time_limit=time_limit,
             body=True,
         )
 
@@ -73,7 +75,7 @@ def evaluate(
         point = assignments(at, "--at")
         return ibf.evaluate(problem, quantity, point, digits=digits, u=u, time_limit=time_limit)
 
-    run(compute, outputs, as_json=as_json)
+    run(compute, outputs, as_json=as_json, time_limit=time_limit)
 
 
 def project(
@@ -107,4 +109,4 @@ def project(
             law = ibf.Model(density=source, support=support, where=given)
         return ibf.project(law, onto, where=where, constants=constants, time_limit=time_limit)
 
-    run(compute, outputs, as_json=as_json, body=body)
+    run(compute, outputs, as_json=as_json, time_limit=time_limit, body=body)

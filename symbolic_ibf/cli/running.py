@@ -2,8 +2,9 @@
 
 import os
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import IntEnum
 from pathlib import Path
 from typing import NoReturn, TypeVar
@@ -12,7 +13,7 @@ import typer
 
 from symbolic_ibf.api.result import Result
 from symbolic_ibf.cli.progress import progress
-from symbolic_ibf.core.deadline import TimeLimitError
+from symbolic_ibf.core.deadline import TimeLimitError, deadline
 from symbolic_ibf.core.errors import InputError, NumericalError
 from symbolic_ibf.report.files import check_target
 
@@ -33,10 +34,12 @@ def run(
     outputs: Sequence[Path] | None,
     *,
     as_json: bool,
+    time_limit: float,
     body: bool = False,
     suffixes: Sequence[str] = Result.suffixes,
 ) -> R:
     """Compute a result, print it and save it. It is returned only if it is complete."""
+    end, complete = time.monotonic() + time_limit, True
     with guarded():
         for path in outputs or ():
             check_target(path.expanduser(), suffixes)
@@ -45,11 +48,23 @@ def run(
     print(summary, end="", flush=True)
     for path in outputs or ():
         with guarded():
-            result.save(path, body=body)
+            complete &= _save(result, path, body, end - time.monotonic())
         print(f"wrote {path}", file=sys.stderr)
     if result.timed_out:
         _stop("the time limit ran out, so this result is partial; raise --time-limit", Status.TIME_LIMIT)
+    if not complete:
+        _stop("the time limit ran out, so figures may be missing; raise --time-limit", Status.TIME_LIMIT)
     return result
+
+
+def _save(result: Result, path: Path, body: bool, seconds: float) -> bool:
+    """Whether the time sufficed. If not, the report is written without its figures."""
+    if seconds > 0:
+        with suppress(TimeLimitError), deadline(seconds):
+            result.save(path, body=body)
+            return True
+    result.save(path, body=body, figures=False)
+    return False
 
 
 @contextmanager

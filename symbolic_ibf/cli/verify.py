@@ -22,6 +22,12 @@ def verify(
 
     The exit status is 1 if a claim does not get the verdict that it expects.
     """
-    result = run(lambda: ibf.verify(*claims, time_limit=time_limit), outputs, as_json=as_json, body=body)
+    result = run(
+        lambda: ibf.verify(*claims, time_limit=time_limit),
+        outputs,
+        as_json=as_json,
+        time_limit=time_limit,
+        body=body,
+    )
     if not result.as_expected:
         raise Exit(Status.UNEXPECTED_VERDICT)

@@ -13,18 +13,18 @@ from symbolic_ibf.core.errors import InputError, NumericalError
 from symbolic_ibf.core.inequalities import CannotIsolateError
 from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.steps import Check, CheckStatus
-from symbolic_ibf.fitting import BoundProblem, bind
+from symbolic_ibf.fitting import BoundProblem, bind, quantiles
 from symbolic_ibf.information.values import Criterion, Values
 from symbolic_ibf.marginals import SampleMarginal, sample_marginal
-from symbolic_ibf.models import Hypothesis, Law, Problem
-from symbolic_ibf.numeric import evaluate, vectorise
+from symbolic_ibf.models import Hypothesis, Problem
+from symbolic_ibf.numeric import evaluate
 from symbolic_ibf.tables import Table, Vector
 
 SIZES = (10, 100, 1000, 10_000)
 DESIGN_ROWS = 10
 _CONSTANTS = ("1", "1/2", "2", "-1", "0", "10")
 _PARAMETERS = ("1/2", "2", "-1/2", "1", "1/10", "-2", "0", "5", "20")
-_LATTICE = 10_000
+_CELLS = 10_000  # rough quantiles will do: the errors are exact for whichever sample they give
 
 
 @dataclass(frozen=True)
@@ -108,32 +108,10 @@ def _sample(
     kinds = DESIGN_ROWS if design else 1
     for kind in range(kinds):
         law = model.renamed({**truth, **{c: sp.Integer(values[kind]) for c, values in design.items()}})
-        observed[kind::kinds] = _quantiles(law, levels[kind::kinds])
+        if law.valid.is_empty:
+            raise InputError("no sample can be made")
+        observed[kind::kinds] = quantiles(law, levels[kind::kinds], _CELLS)
     covariates = {
         covariate.name: np.resize(np.array(values, float), n) for covariate, values in design.items()
     }
     return {model.observation.name: observed, **covariates}
-
-
-def _quantiles(law: Law, levels: Vector) -> Vector:
-    """Roughly: the errors are exact for whichever sample this gives."""
-    if law.valid.is_empty or len(law.boxes) != 1:
-        raise InputError("no sample can be made")
-    _, low, high = law.boxes[0][0]
-    points = _lattice(float(low), float(high), discrete=law.discrete)
-    density = np.nan_to_num(vectorise(law.density, [law.observation], careful=False)(points))
-    below = np.cumsum(density if law.discrete else density * np.gradient(points))
-    if law.discrete:
-        return np.asarray(points[np.searchsorted(below, levels * below[-1])])
-    return np.asarray(np.interp(levels * below[-1], below, points))
-
-
-def _lattice(low: float, high: float, *, discrete: bool) -> Vector:
-    if discrete:
-        return np.arange(max(low, -_LATTICE), min(high, _LATTICE) + 1)
-    t = np.linspace(-20, 20, _LATTICE)
-    if np.isfinite(high - low):
-        return np.asarray(low + (high - low) / (1 + np.exp(-t)))
-    if np.isfinite(low) or np.isfinite(high):
-        return np.asarray(low + np.exp(t) if np.isfinite(low) else high - np.exp(-t))
-    return np.asarray(np.sinh(t))

@@ -1,6 +1,5 @@
 """The report of a comparison on data, and its figures."""
 
-import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -10,7 +9,7 @@ from symbolic_ibf.evidence import Evidence, Formulas, Point
 from symbolic_ibf.evidence.averages import TrainingAverages
 from symbolic_ibf.report.document import Report
 from symbolic_ibf.report.figures import COLOURS
-from symbolic_ibf.report.notation import Tex, number
+from symbolic_ibf.report.notation import Tex
 from symbolic_ibf.tables import Table
 
 if TYPE_CHECKING:
@@ -47,26 +46,12 @@ def comparison_report(
         "data": table,
         "prior_odds": prior_odds,
         "labels": _LABELS,
-        "from_log": _from_log,
-        "fixed": _fixed,
         "probability": _probability,
         "spread": partial(_draw_spread, evidence.training) if evidence.training else None,
         "growth": lambda figure: _draw_growth(_points(growth), figure),
         "sensitivity": lambda figure: _draw_sensitivity(_points(sensitivity), figure),
     }
     return Report("compare.j2", formulas.problem.title or "Intrinsic Bayes factors", values)
-
-
-def _fixed(value: float) -> Tex:
-    return Tex(f"{round(value, 4) + 0.0:.4f}") if abs(value) < 1e9 else number(value)
-
-
-def _from_log(log: float) -> Tex:
-    """exp(log) to three digits, also beyond the range of a double."""
-    if not 9 < abs(log) < math.inf:
-        return Tex(f"{math.exp(log):.0f}") if 6 < log < math.inf else number(math.exp(log), 3)
-    exponent = math.floor(log / math.log(10) + 0.000218)  # so that 9.995 becomes 1.00
-    return Tex(rf"{10 ** (log / math.log(10) - exponent):.2f} \times 10^{{{exponent}}}")
 
 
 def _probability(value: float, is_certain: bool) -> Tex:

@@ -18,9 +18,9 @@ from symbolic_ibf.report import prose, setting
 from symbolic_ibf.report.escaping import escape_latex, escape_markdown, one_line
 from symbolic_ibf.report.figures import Drawing, picture
 from symbolic_ibf.report.layout import fitted
-from symbolic_ibf.report.notation import Tex, number
+from symbolic_ibf.report.notation import Tex, fixed, from_log, number
 from symbolic_ibf.report.phrases import PHRASES
-from symbolic_ibf.report.working import Narrator
+from symbolic_ibf.report.working import Narrator, reads_as
 
 _ESCAPES: dict[str, Callable[[str], str]] = {
     "latex": escape_latex,
@@ -79,7 +79,10 @@ class _Writer:
         self.macros = cast(Any, self.jinja.get_template(f"formats/{format}.j2").module)
         self.jinja.globals |= PHRASES | {
             "narrator": Narrator(),
+            "reads_as": reads_as,
             "tex": Tex,
+            "fixed": fixed,
+            "from_log": from_log,
             "section": lambda heading: _block(self.macros.section(heading)),
             "subsection": lambda heading: _block(self.macros.subsection(heading)),
             "display": self.display,

@@ -44,11 +44,6 @@ def picture(draw: Drawing, kind: str) -> bytes:
     return content.getvalue()
 
 
-def plain_label(text: str) -> str:
-    """A user's text, kept from Matplotlib's reading of dollar signs."""
-    return text.replace("$", r"\$")
-
-
 def math_label(latex: str) -> str:
     """Notation as a label. Matplotlib sets a subset of LaTeX, which holds every symbol's name."""
     return f"${latex}$"

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import mpmath
 import sympy as sp
 from sympy import Expr, Symbol
 
@@ -18,7 +17,7 @@ from symbolic_ibf.models import Hypothesis
 from symbolic_ibf.report.document import Report
 from symbolic_ibf.report.figures import COLOURS
 from symbolic_ibf.report.layout import LINE
-from symbolic_ibf.report.notation import Tex, number
+from symbolic_ibf.report.notation import Tex
 from symbolic_ibf.report.widths import width
 
 if TYPE_CHECKING:
@@ -47,8 +46,6 @@ def numbers_report(details: OnData) -> Report:
         "problem": values.problem,
         "codelength": details.codelength,
         "draw_distortion": details.codelength and partial(_draw_distortion, details.codelength),
-        "fixed": _fixed,
-        "exponential": _exponential,
     }
     return Report("criteria-numbers.j2", values.problem.title or _TITLE, _SHARED | shown)
 
@@ -74,7 +71,6 @@ def formulas_report(details: InSymbols) -> Report:
         "study": consistency,
         "draw_errors": lambda growth: partial(_draw_errors, growth),
         "draw_consistency": partial(_draw_consistency, details.consistency),
-        "fixed": _fixed,
     }
     return Report("criteria-formulas.j2", problem.title or _TITLE, _SHARED | shown)
 
@@ -104,21 +100,6 @@ def _array(entries: sp.Matrix) -> Tex | None:
         for part in (" & " if j else r" \\ ", entry)
     ]
     return Tex(r"\begin{pmatrix} ", *cells[1:], r" \end{pmatrix}")
-
-
-def _fixed(value: float | None, places: int = 3) -> Tex | None:
-    """Criteria are compared by their differences, so they get decimal places, not significant digits."""
-    if value is None:
-        return None
-    return Tex(f"{round(value, places) + 0.0:.{places}f}") if abs(value) < 1e12 else number(value)
-
-
-def _exponential(log: float) -> Tex:
-    """exp(log), also beyond the range of a double."""
-    if abs(log) < 700:
-        return number(float(mpmath.exp(log)), 4)
-    power, fraction = divmod(log / float(mpmath.log(10)), 1)
-    return Tex(rf"{10**fraction:.3f} \times 10^{{{int(power)}}}")
 
 
 def _draw_distortion(codelength: Codelength, figure: "Figure") -> None:

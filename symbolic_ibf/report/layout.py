@@ -105,12 +105,13 @@ def _filled(side: str) -> list[str]:
 
 def _split(latex: str, marks: Sequence[str]) -> list[str]:
     """Cut before each mark that stands outside all brackets."""
-    pieces, depth, previous = [""], 0, ""
+    pieces, depth, previous, in_bars = [""], 0, "", False
     for token in TOKEN.findall(latex):
-        if token in marks and depth == 0 and pieces[-1].strip() and previous not in ("^", "_"):
+        if token in marks and not (depth or in_bars) and pieces[-1].strip() and previous not in ("^", "_"):
             pieces.append("")
         depth += token.startswith(_OPENS) - token.startswith(_CLOSES)
         depth += (token == r"\left") - (token == r"\right")
+        in_bars ^= token == "|" and previous not in (r"\left", r"\right")
         pieces[-1] += token
         previous = token
     return [piece.strip() for piece in pieces]

@@ -64,6 +64,21 @@ def number(value: Any, digits: int = 6) -> Tex:
     return Tex(rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa)
 
 
+def fixed(value: float | None, places: int = 3) -> Tex | None:
+    """For logarithms, which are compared by their differences: decimal places, not significant digits."""
+    if value is None:
+        return None
+    return Tex(f"{round(value, places) + 0.0:.{places}f}") if abs(value) < 1e9 else number(value)
+
+
+def from_log(log: float) -> Tex:
+    """exp(log) to three digits, also beyond the range of a double."""
+    if not 9 < abs(log) < math.inf:
+        return Tex(f"{math.exp(log):.0f}") if 6 < log < math.inf else number(math.exp(log), 3)
+    exponent = math.floor(log / math.log(10) + 0.000218)  # so that 9.995 becomes 1.00
+    return Tex(rf"{10 ** (log / math.log(10) - exponent):.2f} \times 10^{{{exponent}}}")
+
+
 def _plain(latex: str) -> str:
     """Simple LaTeX as it is typed at a terminal."""
     text = re.sub(r"\\begin\{[pb]matrix\}(.*?)\\end\{[pb]matrix\}", _matrix, latex).replace("^{*}", "*")

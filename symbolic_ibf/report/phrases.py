@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import sympy as sp
 from sympy import Basic, Expr, Symbol
 
+from symbolic_ibf.models import Law
 from symbolic_ibf.numeric import Quantity
 from symbolic_ibf.report.layout import LINE
 from symbolic_ibf.report.notation import Tex
@@ -68,6 +69,18 @@ def measure(density: Expr | Tex, variables: Sequence[Symbol]) -> Tex:
     return Tex(Tex(r"\left(", density, r"\right)") if is_sum else density, differentials)
 
 
+def counted_values(law: Law) -> Tex | None:
+    """A range of whole numbers as a list, such as x = 0, 1, …, n."""
+    if not law.discrete or len(law.boxes) != 1:
+        return None
+    x, low, high = law.boxes[0][0]
+    if not (low.is_Integer and (high.is_infinite or high.is_Symbol or (high.is_Integer and high > low))):
+        return None
+    if high.is_Integer and high - low < 3:
+        return Tex(x, " = ", list(range(low, high + 1)))
+    return Tex(x, " = ", [low, low + 1, r"\dots", *([] if high.is_infinite else [high])])
+
+
 def special_functions(quantities: Iterable[Quantity]) -> set[str]:
     """The names of the functions and constants that the formulas use, for a legend."""
     atoms = (atom for quantity in quantities for atom in quantity.expr.atoms(sp.Function, sp.NumberSymbol))
@@ -92,6 +105,6 @@ PHRASES = {
     function.__name__: function
     for function in (
         *(named, head, applied, left_side, assignments, product_at),
-        *(family, measure, special_functions, with_notation, is_short),
+        *(family, measure, counted_values, special_functions, with_notation, is_short),
     )
 }

@@ -29,10 +29,7 @@ def _mathml_converter() -> Any:
 
 
 def mathml(latex: str, display: bool = False) -> Markup:
-    wide_bars = re.sub(
-        r"\\bar(?![A-Za-z])", r"\\overline", _evenly_spaced(latex)
-    )  # browsers draw \bar on the letter
-    return Markup(_mathml_converter().convert_with_local_state(wide_bars, displaystyle=display))
+    return Markup(_mathml_converter().convert_with_local_state(_evenly_spaced(latex), displaystyle=display))
 
 
 def _evenly_spaced(latex: str) -> str:

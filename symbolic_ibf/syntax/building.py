@@ -9,8 +9,8 @@ from sympy import Basic, Expr, S, Symbol
 
 from symbolic_ibf.core.errors import InputError
 from symbolic_ibf.core.inequalities import relation
+from symbolic_ibf.core.inert import inert
 from symbolic_ibf.core.symbols import symbol
-from symbolic_ibf.syntax.inert import inert
 from symbolic_ibf.syntax.vocabulary import BY_CLASS, Notation
 
 MAX_LENGTH = 10_000

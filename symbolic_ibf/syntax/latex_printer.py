@@ -27,6 +27,8 @@ _CONSTANTS = {
 }
 _FENCES = {sp.Abs: ("|", "|"), sp.floor: (r"\lfloor ", r"\rfloor"), sp.ceiling: (r"\lceil ", r"\rceil")}
 _TALL = re.compile(r"\\(frac|int|sum|prod|binom|begin|left)|\^\{[^{}]*[\^{]")
+_BESIDE_A_BAR = re.compile(r"\||^(-|\\(log|exp|sin|cos|tan|operatorname))")
+"""What reads badly, or is spaced wrongly, after a plain bar."""
 _LONG_FACTOR = 12
 _SHORT_EXPONENT = 9
 """The most symbols, numbers and functions that stay legible as a superscript of e."""
@@ -38,7 +40,7 @@ def to_latex(expr: Basic) -> str:
 
 
 def _fenced(text: str, opening: str = "(", closing: str = ")") -> str:
-    if _TALL.search(text) or (opening == "|" and "|" in text):
+    if _TALL.search(text) or (opening == "|" and _BESIDE_A_BAR.search(text)):
         return rf"\left{opening}{text}\right{closing}"
     return opening + text + closing
 

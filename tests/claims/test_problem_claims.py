@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from symbolic_ibf.claims.simulation import quantiles
+from symbolic_ibf.fitting import quantiles
 from symbolic_ibf.models import load
 from symbolic_ibf.syntax import parse_condition, parse_formula
 

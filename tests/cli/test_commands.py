@@ -148,6 +148,19 @@ def test_at_the_time_limit_what_was_derived_is_reported(ibf, stalled, monkeypatc
     assert "s] deriving H1.arithmetic" in done.stderr
 
 
+def test_figures_that_pass_the_time_limit_are_left_out(ibf, monkeypatch):
+    def endless(draw, kind):
+        while True:
+            time.sleep(0.01)
+
+    monkeypatch.setattr("symbolic_ibf.report.document.picture", endless)
+    ibf("derive", QUICK)  # so that no import falls within the limit
+    done = ibf("derive", QUICK, "--time-limit", 3, "-o", "report.html")
+    page = Path("report.html").read_text("utf-8")
+    assert (done.exit_code, "<h2>Checks</h2>" in page, "<figure>" in page) == (3, True, False)
+    assert "figures may be missing" in done.stderr
+
+
 def test_eval_at_the_time_limit_prints_no_value(ibf, stalled):
     done = ibf("eval", QUICK, "H1.arithmetic", "--time-limit", 0.2)
     assert (done.exit_code, done.stdout) == (3, "")

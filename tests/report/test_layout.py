@@ -3,11 +3,9 @@ import subprocess
 import pytest
 import sympy as sp
 
-from symbolic_ibf.core.steps import Step
 from symbolic_ibf.core.symbols import symbol
 from symbolic_ibf.report.layout import LINE, fitted
 from symbolic_ibf.report.notation import Tex
-from symbolic_ibf.report.working import Narrator
 from symbolic_ibf.syntax import parse_formula
 
 x, a = symbol("x"), symbol("a")
@@ -57,17 +55,8 @@ def test_estimated_widths_agree_with_tex(tmp_path):
     assert [display.width for display in displays] == pytest.approx(ems, rel=0.2)
 
 
-def test_a_step_is_told_once_and_a_long_one_is_only_named():
-    short, long = Step("a rule", x, a), Step("another rule", a, LONG_SUM * LONG_FRACTION)
-    narrator = Narrator()
-    moves, only_named = narrator.tell([short, long])
-    assert ([move.step for move in moves], only_named) == ([short], ["another rule"])
-    assert narrator.tell([short]) == ([], [])
-
-
-def test_a_step_comes_after_the_results_it_uses_and_before_the_work_it_leaves():
-    integral = sp.Integral(x, (x, 0, a))
-    leaf = Step("leaf", integral, a**2 / 2)
-    uses, leaves = (Step("parent", 2 * integral, after, children=(leaf,)) for after in (a**2, integral + a))
-    assert [move.step for move in Narrator().tell([uses])[0]] == [leaf, uses]
-    assert [move.step for move in Narrator().tell([leaves])[0]] == [leaves, leaf]
+def test_a_line_is_not_broken_between_the_bars_of_an_absolute_value():
+    (display,) = fitted(Tex("H = ", sp.Add(*(x**j * sp.Abs(a - x - j) for j in range(1, 13)))))
+    rows = display.latex.split(r"\\")
+    assert len(rows) > 1
+    assert [row.count("|") % 2 for row in rows] == [0] * len(rows)

@@ -8,7 +8,6 @@ from markupsafe import Markup
 
 from symbolic_ibf.core.deadline import TimeLimitError
 from symbolic_ibf.core.errors import InputError
-from symbolic_ibf.core.steps import Form
 from symbolic_ibf.intrinsic.results import Derivation, Status
 from symbolic_ibf.models import Hypothesis
 from symbolic_ibf.numeric import Quantity, stable_log
@@ -30,7 +29,6 @@ class Function:
     arguments: list[str]
     formula: str
     """The prior as text, for a comment."""
-    is_numeric: bool
     inside: str
     shared: dict[str, str]
     terms: list[str]
@@ -76,7 +74,6 @@ def _function(prior: Quantity, model: Hypothesis, derivation: Derivation, printe
         name="log_" + prior.name.replace(".", "_"),
         arguments=[printer.name(s) for s in (*model.parameters, *derivation.problem.constants)],
         formula=_comment(f"{prior.name} = {to_text(prior.expr)}"),
-        is_numeric=prior.form is Form.NUMERIC,
         inside=printer.print(model.valid.condition, facts),
         shared=shared,
         terms=printed[: len(terms)],
