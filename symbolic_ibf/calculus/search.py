@@ -105,7 +105,9 @@ class _Search:
         too_large = best.burden > _LARGEST_TO_EXPLORE
         for rule in (*rules_for(task), *(self._further if len(task.limits) == 1 and not task.is_sum else ())):
             left = allowance.after(rule.role)
-            if left is None or not (rule.role is Role.FINAL or (self._affords(rule.role) and not too_large)):
+            if left is None or not (
+                rule.role is Role.FINAL or (self._affords(rule.role, task) and not too_large)
+            ):
                 continue
             if rule.role is Role.REDUCING and best.dimensions == 1 < len(task.limits):
                 continue
@@ -122,10 +124,10 @@ class _Search:
                 continue
         return best
 
-    def _affords(self, role: Role) -> bool:
+    def _affords(self, role: Role, task: Task) -> bool:
         if role is Role.SPECULATIVE and self._speculations >= _MOST_SPECULATIONS_IN_ALL:
             return False
-        return self._work <= self._budget * (1 if role is Role.REDUCING else _CLOSING_SHARE)
+        return self._work <= self._budget * (len(task.limits) if role is Role.REDUCING else _CLOSING_SHARE)
 
     def _follow(self, task: Task, rule: Rule, move: Move, allowance: _Allowance) -> _Solution | None:
         if any(at_zero(side) != side for pair in move.substitutions for side in pair):
@@ -160,6 +162,7 @@ class _Search:
             conditions,
             tuple(move.substitutions),
             tuple(step for solution in solutions for step in solution.steps),
+            value,
         )
         return _Solution(value, dimensions, sum(solution.burden for solution in solutions), (step,))
 

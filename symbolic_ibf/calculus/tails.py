@@ -73,9 +73,10 @@ def divergence(task: Task, *, upper: bool) -> Divergence | bool | None:
         return None
     if verdict is False:
         return False
-    if task.outside.signs(leading.constant) & NONZERO == NONZERO:
+    signs = task.outside.signs(leading.constant) & task.signs
+    if signs not in (POSITIVE, NEGATIVE):
         return None
-    sign = S.One if task.outside.signs(leading.constant) & POSITIVE else S.NegativeOne
+    sign = S.One if signs == POSITIVE else S.NegativeOne
     return Divergence(sign, None if verdict is True else verdict)
 
 

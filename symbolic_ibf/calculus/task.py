@@ -15,7 +15,7 @@ from symbolic_ibf.calculus.algebra.products import Product, factor, multiplied
 from symbolic_ibf.calculus.shape import Shape, collected
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.inequalities import negated, positivity
-from symbolic_ibf.core.signs import NONZERO
+from symbolic_ibf.core.signs import ANY, NONZERO
 from symbolic_ibf.core.symbols import Limit, fresh_symbol, symbols_of
 from symbolic_ibf.core.trees import call, depends, parts_of, piecewise, substituted, times, total
 
@@ -31,8 +31,10 @@ class Task:
         inside: Normaliser | None = None,
         *,
         added: Expr = S.Zero,
+        signs: int = ANY,
     ) -> None:
         self.written = integrand
+        self._signs = signs
         self.added = added
         """A term that the move which led here has already found."""
         self.outside = outside
@@ -57,6 +59,11 @@ class Task:
     @property
     def integrand(self) -> Expr:
         return self.product.expr
+
+    @property
+    def signs(self) -> int:
+        """Of the integrand, with what was known of an earlier one that it is the integral of."""
+        return self._signs & self.inside.facts.signs(self.integrand) & NONZERO
 
     @property
     def is_sum(self) -> bool:

@@ -274,6 +274,9 @@ class Facts:
         w = Dummy("w")
         if part.func in _RANGES:
             low, high = _RANGES[part.func]
+            side = TIMES[self.signs(part.args[0])][NEGATIVE if isinstance(part, sp.erfc) else POSITIVE]
+            middle = S.Half * (low + high)
+            low, high = (middle if side == POSITIVE else low), (middle if side == NEGATIVE else high)
             stated[w] = POSITIVE
             return low + (high - low) * w / (1 + w)
         excess = ANY

@@ -36,6 +36,8 @@ class Step:
     substitutions: tuple[tuple[Expr, Expr], ...] = ()
     """Pairs (left, right), read as "with left = right"."""
     children: tuple["Step", ...] = ()
+    value: Basic | None = None
+    """What `before` comes to once the children are worked out."""
 
 
 @dataclass(frozen=True)

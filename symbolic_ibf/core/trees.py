@@ -11,6 +11,7 @@ from sympy.core.relational import Relational
 from sympy.functions.elementary.piecewise import ExprCondPair
 
 from symbolic_ibf.core.functions import Root
+from symbolic_ibf.core.inert import Integral, Sum
 from symbolic_ibf.core.symbols import Infinitesimal, Limit, symbols_of
 
 BINDERS = (sp.Integral, sp.Sum, Root)
@@ -58,7 +59,7 @@ def piecewise(*pieces: tuple[Expr, Basic]) -> Expr:
 
 def total(function: Expr, limits: Sequence[Limit]) -> Expr:
     """The unevaluated integral, or the sum if the variables are integers."""
-    kind = sp.Sum if limits[0][0].is_integer else sp.Integral
+    kind = Sum if limits[0][0].is_integer else Integral
     node = Expr.__new__(kind, function, *(Basic.__new__(sp.Tuple, *limit) for limit in limits))
     node.is_commutative = True
     return node

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import sympy as sp
 from sympy import Expr, S
 
-from symbolic_ibf.core.deadline import TimeLimitError, deadline
 from symbolic_ibf.core.errors import NumericalError
 from symbolic_ibf.core.steps import Form
 from symbolic_ibf.intrinsic import Deriver
@@ -19,7 +18,6 @@ from symbolic_ibf.models.pieces import branches, in_cases
 from symbolic_ibf.numeric import vectorise_log
 
 _LARGEST_SIZE_FOR_QUADRATURE = 2
-_ENGINE_SECONDS = 5  # a side remark must not use up the time limit of the command
 
 
 class SecondMoment:
@@ -52,11 +50,7 @@ class SecondMoment:
         return log == inf
 
     def _by_engine(self) -> Expr:
-        try:
-            with deadline(_ENGINE_SECONDS):
-                value = self._total.outcome.value
-        except TimeLimitError:
-            return S.NaN
+        value = self._total.outcome.value
         is_too_deep = any(
             len(total.limits) > _LARGEST_SIZE_FOR_QUADRATURE for total in value.atoms(sp.Integral, sp.Sum)
         )

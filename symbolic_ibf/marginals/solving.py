@@ -7,15 +7,12 @@ from sympy import Symbol
 from sympy.core.relational import Relational
 
 from symbolic_ibf.calculus import integrate
-from symbolic_ibf.core.deadline import TimeLimitError, deadline
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.inequalities import isolate
 from symbolic_ibf.core.region import Box
 from symbolic_ibf.core.steps import Form, Step
 from symbolic_ibf.marginals.integrand import Integrand
 from symbolic_ibf.marginals.pieces import Piece
-
-_ENGINE_SECONDS = 8  # quadrature gives the same value, so a long search is not worth the wait
 
 
 def solve(integrand: Integrand, facts: Facts, awkward: set[Symbol]) -> tuple[Integrand, tuple[Step, ...]]:
@@ -60,11 +57,7 @@ def _integrated(
     facts = facts.given(piece.condition)
     for limit in reversed(outer):
         facts = facts.between(*limit)
-    try:
-        with deadline(_ENGINE_SECONDS):
-            outcome = integrate(piece.density, inner, facts)
-    except TimeLimitError:
-        return None
+    outcome = integrate(piece.density, inner, facts)
     # Quadrature cannot tell a region where the integrand is infinite from one where it overflows.
     conditions = [condition for cases in outcome.value.atoms(sp.Piecewise) for _, condition in cases.args]
     diverges_in_part = outcome.value.has(sp.oo) and sp.Tuple(*conditions).has(

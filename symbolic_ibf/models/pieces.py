@@ -9,11 +9,11 @@ from sympy import Basic, Expr, S, Symbol
 
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.inequalities import relation
+from symbolic_ibf.core.inert import inert
 from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.symbols import fresh_symbol
 from symbolic_ibf.core.trees import BINDERS
 from symbolic_ibf.models.probing import negation
-from symbolic_ibf.syntax.inert import inert
 
 Formula = TypeVar("Formula", bound=Basic)
 

@@ -10,6 +10,7 @@ from sympy import Expr, S, Symbol
 from symbolic_ibf.calculus import integrate, summation, tidy
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.functions import Root
+from symbolic_ibf.core.inert import Integral, Sum, inert
 from symbolic_ibf.core.region import Box
 from symbolic_ibf.core.steps import Outcome, Step
 from symbolic_ibf.core.symbols import fresh_symbol
@@ -17,7 +18,6 @@ from symbolic_ibf.models.law import Law
 from symbolic_ibf.models.pieces import bound_apart, branches, in_cases, substituted
 from symbolic_ibf.models.probing import interior
 from symbolic_ibf.models.terms import separate
-from symbolic_ibf.syntax.inert import Integral, Sum, inert
 
 
 def definition(integrand: Expr, boxes: Sequence[Box]) -> Expr:

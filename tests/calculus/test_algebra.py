@@ -19,6 +19,8 @@ FACTS = Facts().given(parse_condition("a > 0, b > 0, 0 < p < 1"))
         ("exp(a*log(b) - log(a))", "b^a/a"),
         ("digamma(a) + 1/a", "digamma(a + 1)"),
         ("max(x, y) - min(x, y)", "abs(x - y)"),
+        ("x + y - 2*min(x, y)", "abs(x - y)"),
+        ("log(a*b/min(a, b)^2)", "abs(log(a/b))"),
         ("cases(x if x > 0, -x otherwise)", "abs(x)"),
         ("cases(1 if p < 2, 0 otherwise)", "1"),
         ("log(a)*Ei(-log(a)) + log(b) - log(p)", "log(a)*Ei(-log(a)) + log(b/p)"),

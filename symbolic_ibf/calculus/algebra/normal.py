@@ -14,8 +14,8 @@ from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.functions import Re, Root
 from symbolic_ibf.core.inequalities import relation
 from symbolic_ibf.core.signs import NEGATIVE, POSITIVE, ZERO
-from symbolic_ibf.core.symbols import Limit, symbols_of
-from symbolic_ibf.core.trees import call, is_whole, parts_of, piecewise, plus, size, times, total
+from symbolic_ibf.core.symbols import Limit
+from symbolic_ibf.core.trees import call, depends, is_whole, parts_of, piecewise, plus, size, times, total
 
 _UNDEFINED = Product(S.NaN)
 _LARGEST_TRIAL_DIVISOR = 1000
@@ -270,10 +270,15 @@ class Normaliser:
         limits = [Limit(x, self.argument(low), self.argument(high)) for x, low, high in expr.limits]
         product = self.under(facts_inside(self.facts, limits)).product(expr.function)
         variables = {limit.variable for limit in limits}
-        inner = {b: e for b, e in product.powers.items() if (symbols_of(b) | symbols_of(e)) & variables}
         if not product.is_finite or product.coefficient is S.Zero:
             return product
-        return multiplied([product.without(*inner), factor(total(Product(S.One, inner).expr, limits))])
+        outer, inner = [Product(product.coefficient)], []
+        for base, exponent in product.powers.items():
+            for term in sp.Add.make_args(exponent):
+                (inner if depends(base, variables) or depends(term, variables) else outer).append(
+                    factor(base, term)
+                )
+        return multiplied([*outer, factor(total(multiplied(inner).expr, limits))])
 
 
 def facts_inside(facts: Facts, limits: Sequence[Limit]) -> Facts:

@@ -7,14 +7,23 @@ import sympy as sp
 from sympy import Basic, Expr, S
 
 from symbolic_ibf.calculus.algebra.cases import by_cases
+from symbolic_ibf.calculus.algebra.kinks import with_fewest_kinks
 from symbolic_ibf.calculus.algebra.normal import Normaliser, facts_inside
 from symbolic_ibf.calculus.algebra.polynomials import TooLargeError
 from symbolic_ibf.calculus.algebra.products import Product, factor, multiplied
-from symbolic_ibf.calculus.algebra.zero import is_zero
 from symbolic_ibf.core.facts import Facts
-from symbolic_ibf.core.functions import Dawson, Phi, Re, Root
+from symbolic_ibf.core.functions import Phi, Re, Root
 from symbolic_ibf.core.symbols import Limit, symbols_of
-from symbolic_ibf.core.trees import call, is_whole, minus, parts_of, plus, power, size, substituted, total
+from symbolic_ibf.core.trees import (
+    call,
+    is_whole,
+    minus,
+    parts_of,
+    plus,
+    power,
+    size,
+    total,
+)
 
 _MOST_TERMS_TO_PAIR = 8
 
@@ -24,30 +33,16 @@ def tidy(expr: Expr, facts: Facts) -> Expr:
     if expr.is_Atom:
         return expr
     exact = expr.xreplace({f: sp.Rational(str(f)) for f in parts_of(expr, sp.Float)})
-    return by_cases(exact, Normaliser(facts), _written)
+    return by_cases(
+        exact,
+        Normaliser(facts),
+        lambda value, normal: _Writer(normal).write(with_fewest_kinks(value, normal)),
+    )
 
 
 def expand_logs(expr: Expr, facts: Facts) -> Expr:
     """The expression as a sum, with the logarithm of each product and power written out."""
     return by_cases(expr, Normaliser(facts), lambda value, normal: sp.Add(*normal.terms(value)))
-
-
-def _written(expr: Expr, normal: Normaliser) -> Expr:
-    """A formula that is even in b needs no bars around b, or else bars around every b."""
-    value = normal(expr)
-    inside = [
-        part for function in parts_of(value, (Phi, Dawson, sp.atan)) for part in parts_of(function, sp.Abs)
-    ]
-    for bars in dict.fromkeys(inside):
-        plain, mirrored = (substituted(value, {bars: sign * bars.args[0]}) for sign in (1, -1))
-        if is_zero(minus(plain, mirrored), normal.facts, kinks=0):
-            value = plain
-    powers = normal.product(value).powers
-    for bars in (base for base in powers if isinstance(base, sp.Abs) and base.args[0] in powers):
-        barred = normal(substituted(value, {bars.args[0]: bars}))
-        if size(barred) < size(value) and is_zero(minus(barred, value), normal.facts):
-            value = barred
-    return _Writer(normal).write(value)
 
 
 def _shortest(*spellings: Expr) -> Expr:
@@ -150,8 +145,8 @@ class _Writer:
         return _shortest(*spellings)
 
     def _with_identities(self, written: Expr) -> Expr:
-        """Use Φ(z) = 1 - Φ(-z), ψ(z) = ψ(z + 1) - 1/z and max = min + |a - b| where a term then cancels."""
-        for function in dict.fromkeys(parts_of(written, (Phi, sp.polygamma, sp.Max))):
+        """Use Φ(z) = 1 - Φ(-z) and ψ(z) = ψ(z + 1) - 1/z where a term then cancels."""
+        for function in dict.fromkeys(parts_of(written, (Phi, sp.polygamma))):
             other = _other_spelling(function, self)
             terms = sp.Add.make_args(written)
             if other is None or len(terms) < 2:
@@ -182,9 +177,6 @@ def _other_spelling(function: Expr, writer: _Writer) -> list[Expr] | None:
     z = function.args[-1]
     if isinstance(function, Phi):
         return [S.One, -call(Phi, writer.write(minus(S.Zero, z)))]
-    if isinstance(function, sp.Max):
-        distance = writer.write(call(sp.Abs, minus(*function.args[:2])))
-        return [call(sp.Min, *function.args), distance] if len(function.args) == 2 else None
     if function.args[0] == 0:
         return [call(sp.polygamma, S.Zero, writer.write(plus(z, S.One))), -writer.write(power(z, -S.One))]
     return None

@@ -3,6 +3,7 @@
 import sympy as sp
 
 from symbolic_ibf.calculus.rules import (
+    cauchy,
     fourier,
     gaussian,
     kernels,
@@ -29,8 +30,10 @@ _KINKED_INTEGRAL = (
     *kernels.RULES,
     *gaussian.RULES,
     *transforms.RULES,
+    *cauchy.RULES,
     *rational.RULES,
     *fourier.RULES,
+    *representations.RATIONAL_BY_PARTS,
     *structure.LINEARITY,
     *logarithms.RULES,
     *pieces.OPTIONAL,
@@ -42,6 +45,7 @@ _OPAQUE_INTEGRAL = (
     *pieces.FORCED,
     *structure.LINEARITY,
     *structure.DIVERGENCE,
+    *pieces.IF_CLOSING,
     *substitutions.FOR_ANY_FUNCTION,
 )
 _MULTIPLE_INTEGRAL = (

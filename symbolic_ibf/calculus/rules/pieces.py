@@ -130,3 +130,4 @@ def _converges(task: Task) -> bool:
 FORCED = (Rule("splitting the range", at_cases),)
 OPTIONAL = (Rule("splitting the range", at_signs, Role.REDUCING),)
 SEVERAL_VARIABLES = (Rule("splitting the range", at_own_cases),)
+IF_CLOSING = (Rule("splitting the range", at_signs, Role.CLOSING),)

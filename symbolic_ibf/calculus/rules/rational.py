@@ -12,7 +12,7 @@ from symbolic_ibf.calculus.rules.structure import weighted_sum
 from symbolic_ibf.calculus.shape import coefficients
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, result
 from symbolic_ibf.core.signs import NONZERO
-from symbolic_ibf.core.trees import call, derivative, minus, over, plus, power, substituted, times
+from symbolic_ibf.core.trees import call, minus, over, plus, power, substituted, times
 
 _HIGHEST_DEGREE = 16
 _MOST_EFFORT = 30  # symbolic coefficients times the degree
@@ -180,45 +180,36 @@ def separate_poles(task: Task) -> Iterator[Move]:
     yield weighted_sum(task, times(lead, task.shape.without(*bases)), dict.fromkeys(fractions, S.One))
 
 
-def poisson_integral(task: Task) -> Iterator[Move]:
-    """The mean of a harmonic function under a Cauchy law is its value at location + i·scale.
-
-    So E log((X - m)² + h²) = log((μ - m)² + (σ + h)²), and E atan((X - m)/h) = atan((μ - m)/(σ + h)).
-    Derivatives in σ² give Student's laws of odd degrees.
-    """
-    powers = task.shape.powers
-    if not task.is_whole_line or task.shape.exponent or len(powers) != 2:
+def separate_simple_poles(task: Task) -> Iterator[Move]:
+    """Beside a logarithm or an angle, split off the simple poles: the rest has a rational antiderivative."""
+    x, found = task.variables[0], None if task.shape.exponent else _poles(task)
+    functions = [b for b, e in task.shape.powers.items() if isinstance(b, (sp.log, sp.atan)) and e is S.One]
+    if found is None or len(functions) != 1 or all(pole.gap is None for pole in found[2]):
         return
-    function, denominator = sorted(powers, key=lambda base: powers[base] != 1)
-    order = -powers[denominator]
-    if powers[function] != 1 or not order.is_Integer or not 0 < order <= _HIGHEST_DEGREE // 4:
+    lead, bases, poles = found
+    numerator = task.shape.polynomial(x, task.inside, besides=[*bases, *functions])
+    if numerator is None or (len(numerator) == 1 and _degree(poles) == 2):
         return
-    if not isinstance(function, (sp.log, sp.atan)):
-        return
-    argument = (
-        function.args[0].args[0]
-        if isinstance(function, sp.log) and isinstance(function.args[0], sp.Abs)
-        else function.args[0]
-    )
-    law, inner = completed(denominator, task), completed(argument, task)
-    if law is None or inner is None or law[2] is None or not task.facts.is_nonnegative(law[2]):
-        return
-    square = sp.Dummy("square", real=True)
-    (lead, centre, gap), scale = inner, power(square, S.Half)
-    offset, steepness = minus(law[1], centre), call(sp.Abs, lead)
-    if isinstance(function, sp.atan) and gap is None:
-        mean = call(sp.atan, over(times(lead, offset), plus(S.One, times(steepness, scale))))
-    elif isinstance(function, sp.log) and (gap is None or task.facts.is_nonnegative(gap)):
-        height = scale if gap is None else plus(scale, power(gap, S.Half))
-        distance = call(sp.log, plus(power(offset, _TWO), power(height, _TWO)))
-        mean = plus(call(sp.log, steepness), times(S.Half if gap is None else S.One, distance))
-    else:
-        return
-    value = over(times(sp.pi, mean), scale)
-    for n in range(1, order.p):
-        value = over(derivative(value, square), sp.Integer(-n))
-    yield result(times(task.shape.constant, power(law[0], -order), substituted(value, {square: law[2]})))
+    simple: dict[Expr, Expr] = {}
+    for a, b, pole in _partial_fractions(numerator, poles)[1]:
+        base, n = pole.base(x), pole.order
+        if pole.gap is not None:
+            a = over(times(a, sp.binomial(2 * n - 2, n - 1)), power(4 * pole.gap, sp.Integer(n - 1)))
+        for part, weight in (
+            (over(S.One, base), a if n == 1 or pole.gap is not None else S.Zero),
+            (over(minus(x, pole.centre), base), b if n == 1 else S.Zero),
+        ):
+            simple[part] = task.outside(plus(simple.get(part, S.Zero), times(lead, weight)))
+    terms = {part: weight for part, weight in simple.items() if weight is not S.Zero}
+    whole = times(*(power(base, e) for base, e in task.shape.powers.items() if base not in functions))
+    rest = task.inside(minus(whole, plus(*(times(*pair) for pair in terms.items()))))
+    shared = times(task.shape.constant, *functions)
+    if terms and len(terms) + (rest is not S.Zero) > 1:
+        yield weighted_sum(task, shared, terms | {rest: S.One})
 
 
-RULES = (Rule("partial fractions", rational_function), Rule("Poisson's integral formula", poisson_integral))
+RULES = (
+    Rule("partial fractions", separate_simple_poles, Role.CLOSING),
+    Rule("partial fractions", rational_function),
+)
 SEPARATION = Rule("partial fractions", separate_poles, Role.CLOSING)

@@ -10,6 +10,7 @@ from symbolic_ibf.calculus.algebra.normal import facts_inside
 from symbolic_ibf.calculus.rules.logarithms import as_derivative
 from symbolic_ibf.calculus.rules.rational import SEPARATION
 from symbolic_ibf.calculus.rules.structure import coupling
+from symbolic_ibf.calculus.shape import coefficients
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, exponential
 from symbolic_ibf.core.functions import Phi
 from symbolic_ibf.core.symbols import Limit
@@ -38,6 +39,10 @@ def _exchanged(
     first = Task(integrand, [inner] if inner else task.limits, around)
 
     def combine(value: Expr, known: Expr = S.Zero) -> Task | None:
+        if inner and any(
+            depends(f, limit[:1]) and f.args[0] != limit[0] for f in parts_of(value, (sp.log, sp.atan))
+        ):
+            return None  # by parts, one such function for another is no advance
         if not task.outside.product(known).is_finite or value is S.NaN:
             return None
         return Task(value, [limit], task.outside, around, added=known)
@@ -73,6 +78,15 @@ def by_parts(task: Task) -> Iterator[Move]:
                 start = None if value is S.Zero else task.of(times(rest, value))
                 yield _exchanged(task, times(rest, weight), Limit(t, low, high), start=start, inner=inner)
                 break
+
+
+def rational_by_parts(task: Task) -> Iterator[Move]:
+    """Tried before linearity, which would break up a factor whose antiderivative is rational."""
+    quadratic = any(
+        e.is_Integer and e.p < 0 and b.has(task.variables[0] ** 2) for b, e in task.shape.powers.items()
+    )
+    if quadratic and not task.shape.exponent:
+        yield from by_parts(task)
 
 
 def by_scaling(task: Task) -> Iterator[Move]:
@@ -139,7 +153,10 @@ def logarithm_of_sum(task: Task) -> Iterator[Move]:
 
 
 def along_the_mean(task: Task) -> Iterator[Move]:
-    """E g(X) = E g(X - m) + ∫ m E g'(X - m + tm) dt over 0 < t < 1, for a normal X with mean m."""
+    """E g(X) = E g(X - m) + ∫ m E g'(X - m + tm) dt over 0 < t < 1, for a normal X.
+
+    Here m is the distance from the mean of X to the centre about which g is odd.
+    """
     angles = [
         base for base in coupling(task) if isinstance(base, sp.atan) and task.shape.powers.get(base) == 1
     ]
@@ -148,7 +165,11 @@ def along_the_mean(task: Task) -> Iterator[Move]:
         alone = [part for part in exponent if depends(part, [x])]
         others = [base for base in task.shape.powers if depends(base, [x])]
         if set(alone) == {x, x**2} and others == angles and (low, high) == (-sp.oo, sp.oo):
-            t, mean = task.fresh("t"), task.outside(over(-exponent[x], 2 * exponent[x**2]))
+            line = coefficients(angles[0].args[0], x, task.inside, most=1) or [S.Zero, S.One]
+            centre = task.inside(over(-line[0], line[1]))
+            if depends(centre, task.variables):
+                continue
+            t, mean = task.fresh("t"), task.outside(minus(over(-exponent[x], 2 * exponent[x**2]), centre))
             moved = substituted(task.shape.without(*angles), {x: plus(x, times(1 - t, mean))})
             start = task.of(times(substituted(moved, {t: S.Zero}), angles[0]))
             slope = times(mean, moved, derivative(angles[0], x))
@@ -157,6 +178,7 @@ def along_the_mean(task: Task) -> Iterator[Move]:
 
 _BY_SCALING = Rule("writing a factor as an integral", by_scaling, Role.SPECULATIVE)
 ONE_VARIABLE = (SEPARATION, Rule("integration by parts", by_parts, Role.SPECULATIVE), _BY_SCALING)
+RATIONAL_BY_PARTS = (Rule("integration by parts", rational_by_parts, Role.CLOSING),)
 OF_SUMS = (_BY_SCALING,)
 SEVERAL_VARIABLES = (
     Rule("writing the power as a Laplace transform", power_as_laplace_transform, Role.REDUCING),

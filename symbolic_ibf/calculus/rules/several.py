@@ -59,7 +59,7 @@ def by_the_extreme(task: Task) -> Iterator[Move]:
 def free_the_limits(task: Task) -> Iterator[Move]:
     """A variable that starts or ends at another, as its distance from that one or its ratio to it."""
     for x, low, high in _coupled(task):
-        (u,) = _fresh(task, "d")
+        (u,) = _fresh(task, "z")
         if any(depends(end, [x]) for limit in task.limits for end in limit[1:]):
             continue
         by_ratio = any(f.args[0] == x for part in coupling(task) for f in parts_of(part, sp.log))
@@ -164,7 +164,7 @@ def helmert(task: Task) -> Iterator[Move]:
         return
     if not _all_symmetric(task, limits):
         return
-    mean, *contrasts = _fresh(task, "m", *(["d"] if k == 2 else [f"d{j}" for j in range(1, k)]))
+    mean, *contrasts = _fresh(task, "m", *(["z"] if k == 2 else [f"z{j}" for j in range(1, k)]))
     old = {
         x: sp.Add(
             mean, *(d / (j + 1) if i < j else -j * d / (j + 1) for j, d in enumerate(contrasts, 1) if i <= j)

@@ -9,7 +9,7 @@ from symbolic_ibf.calculus.algebra.normal import facts_inside
 from symbolic_ibf.calculus.tails import Divergence, divergence
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, cases, result
 from symbolic_ibf.core.inequalities import relation
-from symbolic_ibf.core.signs import NEGATIVE, POSITIVE
+from symbolic_ibf.core.signs import NEGATIVE, NONZERO, POSITIVE
 from symbolic_ibf.core.symbols import Limit, symbols_of
 from symbolic_ibf.core.trees import depends, minus, parts_of, plus, power, substituted, times, total
 
@@ -144,7 +144,7 @@ def inner_first(task: Task, inner: Task, rest: list[Limit]) -> Move:
         left = [part for part in parts_of(value, (sp.Integral, sp.Sum)) if depends(part, outer)]
         if len(left) > len(given) or any(x in part.bound_symbols for part in left for x in inner.variables):
             return None
-        return Task(value, rest, task.outside, inner.outside)
+        return Task(value, rest, task.outside, inner.outside, signs=task.signs)
 
     return Move(combine, [inner], shown=total(inner.expr, rest), plain_parts=True)
 
@@ -157,8 +157,7 @@ def diverges(task: Task) -> Iterator[Move]:
         if end.question is not None and (len(found) == 1 or found[0].sign != found[1].sign):
             yield cases(task, end.question)
     certain = [end for end in found if end.question is None]
-    one_signed = task.inside.facts.signs(task.integrand) & (NEGATIVE | POSITIVE) != NEGATIVE | POSITIVE
-    if certain and (one_signed or (None not in ends and not has_inner_pole(task))):
+    if certain and (task.signs != NONZERO or (None not in ends and not has_inner_pole(task))):
         yield result(plus(*(end.sign * S.Infinity for end in certain)))
     elif found and not certain:
         yield cases(task, found[0].question)

@@ -240,13 +240,15 @@ def to_a_fraction(task: Task) -> Iterator[Move]:
 def to_a_distribution_function(task: Task) -> Iterator[Move]:
     """u = F(x), if the integrand is a function of F(x) times its derivative."""
     x, low, high = task.limits[0]
-    functions = [f for part in _inner_parts(task) for f in parts_of(part, (Phi, sp.atan)) if depends(f, [x])]
-    if len(set(functions)) == 1:
+    functions = [
+        f for part in _inner_parts(task) for f in parts_of(part, (Phi, sp.atan, sp.log)) if depends(f, [x])
+    ]
+    for function in dict.fromkeys(functions):
         u = task.fresh("u")
-        rest = task.of(substituted(over(task.integrand, derivative(functions[0], x)), {functions[0]: u}))
-        limit = Limit(u, task.at(low, functions[0]), task.at(high, functions[0]))
+        rest = task.of(substituted(over(task.integrand, derivative(function, x)), {function: u}))
+        limit = Limit(u, task.at(low, function), task.at(high, function))
         if not rest.shape.powers and not rest.shape.exponent and S.NaN not in limit:
-            yield becomes(task.over(rest.shape.constant, limit), (u, functions[0]))
+            yield becomes(task.over(rest.shape.constant, limit), (u, function))
 
 
 def standardise(task: Task) -> Iterator[Move]:
