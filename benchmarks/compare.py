@@ -85,7 +85,3 @@ def main() -> None:
     print("| Job | Seconds | Peak MB |\n|---|---:|---:|")
     for name, seconds, megabytes in measure():
         print(f"| {name} | {seconds:.2f} | {megabytes:.0f} |")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,7 +1,7 @@
 """All the criteria of a Poisson regression, against statsmodels fitting both models for BIC alone.
 
-Run it as `python benchmarks/criteria.py`. Each measurement has a process of its own, so that nothing is
-cached and the peak memory is its own. Importing the libraries and making the data are not timed.
+Each measurement has a process of its own, so that nothing is cached and the peak memory is its own.
+Importing the libraries and making the data are not timed.
 """
 
 import math
@@ -14,7 +14,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-SIZES = ((100_000, 10), (1_000_000, 10), (10_000, 29))
+SIZES = ((100_000, 10), (1_000_000, 10), (10_000_000, 10), (10_000, 29))
+_MOST_FOR_PEERS = 1_000_000
 
 
 class Row(NamedTuple):
@@ -22,7 +23,6 @@ class Row(NamedTuple):
     rows: int
     parameters: int
     seconds: float
-    """Of processor time."""
     megabytes: float
     bic_difference: float
 
@@ -68,9 +68,9 @@ def _measure(tool: str, rows: int, columns: int) -> Row:
     covariates = random.standard_normal((columns, rows))
     counts = random.poisson(np.exp(0.5 + random.normal(0, 0.1, columns) @ covariates)).astype(float)
     job = TOOLS[tool]()
-    start = time.process_time()
+    start = time.perf_counter()
     difference = job(covariates, counts)
-    seconds = time.process_time() - start
+    seconds = time.perf_counter() - start
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     return Row(tool, rows, columns + 1, seconds, megabytes, difference)
 
@@ -80,7 +80,8 @@ def run() -> list[Row]:
     found = []
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         for size in SIZES:
-            rows = [pool.submit(_measure, tool, *size).result() for tool in TOOLS]
+            tools = list(TOOLS)[: 1 if size[0] > _MOST_FOR_PEERS else None]
+            rows = [pool.submit(_measure, tool, *size).result() for tool in tools]
             assert all(math.isclose(row.bic_difference, rows[0].bic_difference, rel_tol=1e-8) for row in rows)
             found += rows
     return found
@@ -90,7 +91,3 @@ def main() -> None:
     print("| Tool | Rows | Parameters | Seconds | Peak MB |\n|---|---:|---:|---:|---:|")
     for row in run():
         print(f"| {row.tool} | {row.rows:,} | {row.parameters} | {row.seconds:.2f} | {row.megabytes:.0f} |")
-
-
-if __name__ == "__main__":
-    main()

@@ -21,7 +21,8 @@ from symbolic_ibf.core.trees import NotDifferentiableError, at_zero, depends, pa
 # Counts, not clocks, bound the search, so that its answer never depends on the machine.
 _LEAST_WORK = 2500  # the sizes of all integrands met, added up
 _WORK_FOR_SIZE = 25
-_CLOSING_SHARE = 0.6  # the rest is kept for reducing what stays unsolved
+# Attempts at a closed form stop first, so that what stays unsolved can still be reduced.
+_SHARES = {Role.SPECULATIVE: 0.6, Role.CLOSING: 0.6, Role.REDUCING: 1, Role.FINAL: 8}
 _MOST_SPECULATIONS_IN_ALL = 16
 _LARGEST_TO_EXPLORE = 500
 _MOST_DETOURS = 9
@@ -102,12 +103,10 @@ class _Search:
         return solution
 
     def _best(self, task: Task, best: _Solution, allowance: _Allowance) -> _Solution:
-        too_large = best.burden > _LARGEST_TO_EXPLORE
-        for rule in (*rules_for(task), *(self._further if len(task.limits) == 1 and not task.is_sum else ())):
+        further = self._further if len(task.limits) == 1 and not task.is_sum else ()
+        for rule in (*rules_for(task), *further):
             left = allowance.after(rule.role)
-            if left is None or not (
-                rule.role is Role.FINAL or (self._affords(rule.role, task) and not too_large)
-            ):
+            if left is None or not self._affords(rule.role, task, best):
                 continue
             if rule.role is Role.REDUCING and best.dimensions == 1 < len(task.limits):
                 continue
@@ -124,10 +123,12 @@ class _Search:
                 continue
         return best
 
-    def _affords(self, role: Role, task: Task) -> bool:
+    def _affords(self, role: Role, task: Task, best: _Solution) -> bool:
+        if role is not Role.FINAL and best.burden > _LARGEST_TO_EXPLORE:
+            return False
         if role is Role.SPECULATIVE and self._speculations >= _MOST_SPECULATIONS_IN_ALL:
             return False
-        return self._work <= self._budget * (len(task.limits) if role is Role.REDUCING else _CLOSING_SHARE)
+        return self._work <= self._budget * _SHARES[role] * len(task.limits)
 
     def _follow(self, task: Task, rule: Rule, move: Move, allowance: _Allowance) -> _Solution | None:
         if any(at_zero(side) != side for pair in move.substitutions for side in pair):

@@ -272,7 +272,8 @@ class Normaliser:
         variables = {limit.variable for limit in limits}
         if not product.is_finite or product.coefficient is S.Zero:
             return product
-        outer, inner = [Product(product.coefficient)], []
+        outer = [Product(product.coefficient)]
+        inner: list[Product] = []
         for base, exponent in product.powers.items():
             for term in sp.Add.make_args(exponent):
                 (inner if depends(base, variables) or depends(term, variables) else outer).append(
