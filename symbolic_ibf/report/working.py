@@ -36,6 +36,8 @@ class Move:
     substitutions: tuple[tuple[Expr, Expr], ...] = ()
     concludes: bool = False
     """Whether it rests on the equations just before it."""
+    announces: bool = False
+    """Whether the equations after it work it out. Then it is mentioned even if it is too long to display."""
 
     @property
     def small(self) -> list[Basic]:
@@ -93,7 +95,9 @@ class _Node:
         if len(self.children) == 1 and reads_as(self.children[0].result, self.result):
             # It only turns one problem into another, so the reader follows a chain of equalities.
             return [replace(own, after=step.children[0].before), *below]
-        return [own, *below] if self.leaves_work else [*below, replace(own, concludes=bool(below))]
+        if self.leaves_work:
+            return [replace(own, announces=True), *below]
+        return [*below, replace(own, concludes=bool(below))]
 
 
 @dataclass
@@ -110,17 +114,14 @@ class Narrator:
         waiting = deque(roots)
         while waiting:
             node = waiting.popleft()
-            if len(self._displayed(roots, opened | {node})) <= _MOST_DISPLAYS:
+            if sum(move.is_readable for move in self._displayed(roots, opened | {node})) <= _MOST_DISPLAYS:
                 opened.add(node)
                 waiting += node.children
         moves = self._displayed(roots, opened)
         self.shown.update(map(_key, moves))
         used = {rule for move in moves for rule in move.rules}
         others = dict.fromkeys(rule for root in roots for rule in root.rules if rule not in used)
-        polished = [
-            replace(move, before=_shortest(move.before), after=_shortest(move.after)) for move in moves
-        ]
-        return polished, list(others)
+        return [_polished(move) if move.is_readable else move for move in moves], list(others)
 
     def unsaid(self, sentences: Iterable[str]) -> list[str]:
         new = [sentence for sentence in dict.fromkeys(sentences) if sentence not in self.said]
@@ -132,7 +133,9 @@ class Narrator:
         return [
             move
             for key, move in moves.items()
-            if key not in self.shown and move.is_readable and not reads_as(move.before, move.after)
+            if key not in self.shown
+            and (move.is_readable or move.announces)
+            and not reads_as(move.before, move.after)
         ]
 
 
@@ -149,6 +152,10 @@ def _key(move: Move) -> tuple[Basic, ...]:
 def _printed(expr: Basic) -> tuple[str, float]:
     latex = to_latex(expr)
     return latex, width(latex)
+
+
+def _polished(move: Move) -> Move:
+    return replace(move, before=_shortest(move.before), after=_shortest(move.after))
 
 
 def _shortest(expr: Basic) -> Basic:

@@ -77,6 +77,8 @@ class Reader(ABC):
             raise
         except InputError as error:
             self.fail(error.cause, self.tokens[max(self.index - 1, 0)])
+        if self.at("=", "=="):
+            self.fail("this is an equation; give only the formula on one side of it")
         if self.next.kind != END:
             self.unexpected("the end")
         return result

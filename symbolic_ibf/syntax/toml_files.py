@@ -20,11 +20,11 @@ _ESCAPES = {"\t": "t", "\b": "b", "\f": "f", "\r": "r", "\n": "n"}
 _TYPES = {"`str`": "text in quotes", "`int`": "a whole number", "`float`": "a decimal number"}
 _TYPES |= {"`object`": "a table", "`array`": "a list", "`bool`": "true or false"}
 
-T = TypeVar("T")
+T = TypeVar("T", bound=msgspec.Struct)
 
 
 def read_toml(path: Path, schema: type[T]) -> T:
-    """`schema` is a msgspec.Struct, best with `forbid_unknown_fields=True`."""
+    """`schema` should set `forbid_unknown_fields`, so that a misspelt key is refused."""
     with located(str(path)):
         table = _table(_text(path))
         for key, text in _strings(table, ""):
@@ -64,6 +64,8 @@ def _table(text: str) -> dict[str, Any]:
 def _hint(line: str) -> str:
     if re.search("[“”‘’„]", line):
         return "; replace the curly quotes with straight ones"
+    if line.startswith("```"):
+        return "; delete the lines of backticks"
     if "\\" in line and '"' in line:
         return f"; {_SINGLE_QUOTES}"
     if re.search(r"[^\S \t]|[\u200b\ufeff\x00]", line):
@@ -85,7 +87,7 @@ def _strings(table: Any, place: str) -> Iterator[tuple[str, str]]:
             pending += reversed([(f"{key} {n}", item) for n, item in enumerate(value, 1)])
 
 
-def _explained(message: str, schema: type) -> InputError:
+def _explained(message: str, schema: type[msgspec.Struct]) -> InputError:
     """msgspec's message in the words of someone who writes TOML. Entries of a list count from 1."""
     cause, _, path = message.partition(" - at `$")
     place = re.sub(r"\[(\d+)\]", lambda index: f" {int(index[1]) + 1}", path.strip(".`"))
@@ -94,10 +96,11 @@ def _explained(message: str, schema: type) -> InputError:
         keys = {key.lower(): key for structure in structures for key in structure.get("properties", ())}
         close = [keys[key] for key in difflib.get_close_matches(unknown[1].lower(), sorted(keys), 1)]
         cause = f"unknown key {unknown[1]!r}"
-        if close:
-            cause += (
-                "; it belongs in another table" if close == [unknown[1]] else f"; did you mean {close[0]!r}?"
-            )
+        if close == [unknown[1]]:
+            is_general = unknown[1] in schema.__struct_fields__
+            cause += "; it belongs " + ("above the first [table]" if is_general else "in another table")
+        elif close:
+            cause += f"; did you mean {close[0]!r}?"
     elif missing := re.fullmatch(r"Object missing required field `(.*)`", cause):
         cause = f"{missing[1]!r} is missing"
     else:

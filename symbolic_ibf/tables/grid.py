@@ -90,6 +90,8 @@ def find_layout(head: Sequence[Row], request: Request, *, commas_are_decimal: bo
     if not body:
         raise InputError(NO_ROWS)
     headers = _trimmed(header.cells) if header else positional_headers(len(_trimmed(body[0].cells)))
+    if len(filled) == 1 and len(headers) > 1 and request.column is None and not request.covariates:
+        raise InputError("the values stand side by side in one row; put each on a line of its own")
     positions = request.choose(headers, lambda i: [cell for row in body for cell in row.cells[i : i + 1]])
     mark = _decimal_mark(body, commas_are_decimal)
     notes = [] if header else ["There is no header, so the first row is an observation."]

@@ -135,6 +135,13 @@ def test_log_prior_is_minus_infinity_outside_the_space(with_prior, exported):
     assert exported(with_prior("1/lambda"), "log_prior", [(0, -1), (0, 1)]) == [-math.inf, 0]
 
 
+@pytest.mark.filterwarnings("error")
+def test_an_integral_that_keeps_few_digits_says_so(with_prior, exported):
+    rough = with_prior("integral(3000 + sign(sin(lambda*x)), x, 0, 1)")
+    with pytest.raises((RuntimeWarning, AssertionError), match="kept only 3 to 6 digits"):
+        exported(rough, "log_prior", [(0, 200)])
+
+
 def test_a_divergent_integral_gives_no_number(with_prior, exported):
     values = exported(with_prior("integral(x^(-lambda), x, 1, oo)"), "log_prior", [(0, 1), (0, 0.5), (0, 3)])
     assert values == pytest.approx([math.nan, math.nan, -math.log(2)], nan_ok=True)

@@ -25,6 +25,14 @@ def test_a_step_is_told_once_and_a_long_one_is_only_named():
     assert narrator.tell([LEAF]) == ([], ["leaf"])
 
 
+def test_a_split_that_is_too_long_to_display_is_still_announced():
+    long = sp.Add(*(sp.log(a + j) * sp.Integral(x**j, (x, 0, a)) for j in range(1, 40)))
+    assert rules_told(Step("split", 2 * INTEGRAL, long, children=(LEAF,), value=a**2)) == [
+        ("split",),
+        ("leaf",),
+    ]
+
+
 def test_a_step_comes_after_the_results_it_uses_and_before_the_work_it_leaves():
     uses = Step("parent", 2 * INTEGRAL, a**2, children=(LEAF,))
     leaves = Step("parent", 2 * INTEGRAL, INTEGRAL + a**2 / 2, children=(LEAF,), value=a**2)

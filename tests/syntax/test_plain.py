@@ -64,6 +64,7 @@ def test_names_that_python_or_sympy_reserve_are_plain_symbols(name):
         ("sqr(x)", "did you mean sqrt"),
         ("(x", r"expected '\)'"),
         ("1,5", "found ','"),
+        ("B01 = 1/x", "give only the formula on one side"),
         ("", "empty"),
         (r"\theta", r"between \$ signs"),
         ("$\theta$", "single quotes"),

@@ -33,6 +33,8 @@ def test_a_file_from_windows(tmp_path):
         (r'prior = "$\frac12$"', "entry 1.prior: .*single quotes"),
         (r'prior = "$\nu$"', "entry 1.prior: .*single quotes"),
         (r'prior = "$\sigma$"', "line 2.*single quotes"),
+        ("entry = 1", "belongs above the first"),
+        ("```", "backticks"),
         ("prior = “1”", "curly quotes"),
         ("prior = 1/sigma", "between quotes"),
         ("prior\u00a0= '1'", "no-break space"),

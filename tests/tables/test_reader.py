@@ -80,6 +80,8 @@ def test_a_lone_numeric_column_is_the_observation(tmp_path, content, header):
         ('y,note\n1,"open\n2,b\n3,c\n', "row 2: a quotation mark is never closed"),
         ("a,b\n1.5,2\n", "the columns are 'a', 'b'; choose the observed one with --column"),
         ("id,answer\n1,yes\n2,no\n3,no\n", "choose the observed one with --column"),
+        ("[1.5, 2, 3]\n", "put each on a line of its own"),
+        ("c(1.5,2,3)\n", "put each on a line of its own"),
         ("y,y\n1.5,2\n", "2 columns are named 'y'"),
         ("y\n", "no rows"),
         ("", "no rows"),

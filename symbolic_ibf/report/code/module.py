@@ -11,7 +11,6 @@ from symbolic_ibf.core.errors import InputError
 from symbolic_ibf.intrinsic.results import Derivation, Status
 from symbolic_ibf.models import Hypothesis
 from symbolic_ibf.numeric import Quantity, stable_log
-from symbolic_ibf.numeric.landmarks import depth
 from symbolic_ibf.report import prose
 from symbolic_ibf.report.code.cancellation import delicate_sums, terms_of
 from symbolic_ibf.report.code.languages import LANGUAGES
@@ -57,8 +56,6 @@ def prior_as_code(derivation: Derivation, suffix: str) -> str:
         "models": [_comment(_described(model)) for model in problem.models],
         "functions": functions,
         "terms": list(printer.terms.values()),
-        # An inner integral can be beyond doubles near a singularity that the outer one passes over.
-        "tolerance": "1e-3" if any(depth(total) > 1 for total in printer.terms) else "1e-6",
         "used": set(re.findall(r"(?<!\w)[._](\w+)\(", " ".join(code))),
     }
     jinja = prose.environment(str, lambda value: Markup(value))

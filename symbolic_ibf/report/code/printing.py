@@ -18,6 +18,8 @@ from symbolic_ibf.numeric.stable import TOTALS, Log1p, LogPhi, LogSum, Stabilise
 from symbolic_ibf.report.code.languages import Language
 
 _SOLVERS = {sp.Integral: "integral", sp.Sum: "series", Root: "root"}
+# A larger error gives a warning. An inner integral may be rough at a singularity that the outer passes over.
+_TOLERANCE, _INNER_TOLERANCE = "1e-6", "1e-3"
 _LONGEST_INTEGER = 10**15
 _LONGEST_REPEATED = 24
 
@@ -40,6 +42,7 @@ class Printer:
         self._names: dict[str, str] = {}
         self._repeated: set[Basic] = set()
         self._shared: dict[str, str] = {}
+        self._tolerance = _TOLERANCE
 
     def name(self, variable: Symbol) -> str:
         """An identifier, whatever the symbol is called."""
@@ -169,14 +172,18 @@ class Printer:
             inside = inside.between(*limit, closed=isinstance(node, sp.Sum))
         outer = [self.name(s) for s in sorted_symbols(body) if s != limit.variable]
         if node not in self.terms:
+            own = self._tolerance
+            self._tolerance = _INNER_TOLERANCE if isinstance(node, sp.Integral) else own
             shared, (sign, log) = self.block(Stabiliser(inside).signed_log(body), inside)
+            self._tolerance = own
             name = f"{self.language.helper}term{len(self.terms) + 1}"
             self.terms[node] = Term(name, [self.name(limit.variable), *outer], shared, sign, log)
         breaks = landmarks(body, limit.variable).breaks if isinstance(node, sp.Integral) else ()
         ends = [limit.low, limit.high, *(point for point in breaks if point not in limit)]
         points = [self.print(Stabiliser(facts).value(end), facts) for end in ends]
         solver = self.language.helper + next(v for k, v in _SOLVERS.items() if isinstance(node, k))
-        return f"{solver}({self.terms[node].name}, {self.listed(outer)}, {self.listed(points)})"
+        arguments = [self.terms[node].name, self.listed(outer), self.listed(points)]
+        return f"{solver}({', '.join(arguments + [self._tolerance] * isinstance(node, sp.Integral))})"
 
 
 def _factors(expr: Expr) -> list[Expr]:
