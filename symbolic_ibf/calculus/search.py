@@ -13,7 +13,7 @@ from symbolic_ibf.calculus.rules import rules_for
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, cases, varying
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.inequalities import CannotIsolateError, positivity
-from symbolic_ibf.core.signs import NONNEGATIVE, POSITIVE
+from symbolic_ibf.core.signs import NONNEGATIVE, NONZERO, POSITIVE
 from symbolic_ibf.core.steps import Outcome, Step
 from symbolic_ibf.core.symbols import Limit, symbols_of
 from symbolic_ibf.core.trees import NotDifferentiableError, at_zero, depends, parts_of, plus, size, times
@@ -25,6 +25,7 @@ _WORK_FOR_SIZE = 25
 _SHARES = {Role.SPECULATIVE: 0.6, Role.CLOSING: 0.6, Role.REDUCING: 1, Role.FINAL: 8}
 _MOST_SPECULATIONS_IN_ALL = 16
 _LARGEST_TO_EXPLORE = 500
+_LONGEST_TO_READ = 400  # beyond this, one dimension more serves the reader and the quadrature better
 _MOST_DETOURS = 9
 _MOST_SPECULATIONS = 2
 _WORTH_A_STEP = 4  # how much shorter a step must make an integral that stays unsolved
@@ -117,7 +118,11 @@ class _Search:
                         continue
                     if rule.role is Role.FINAL or not found.dimensions:
                         return found
-                    if (found.dimensions, found.burden + _WORTH_A_STEP) < (best.dimensions, best.burden):
+                    readable = found.burden <= _LONGEST_TO_READ
+                    if readable and (found.dimensions, found.burden + _WORTH_A_STEP) < (
+                        best.dimensions,
+                        best.burden,
+                    ):
                         best = found
             except (TooLargeError, NotDifferentiableError, CannotIsolateError):
                 continue
@@ -147,6 +152,7 @@ class _Search:
             solutions = [_under(*pair) for pair in zip(move.premises, solutions, strict=True)]
         after = move.combine(*(solution.value for solution in solutions))
         if isinstance(after, Task):
+            solutions = [s for s in solutions if not s.dimensions or after.written.has(s.value)]
             solutions.append(self.solve(after, allowance))
             value, after = task.outside(plus(after.added, solutions[-1].value)), after.expr
         elif after is None:
@@ -154,7 +160,7 @@ class _Search:
         else:
             value = after = task.outside.gathered(after)
         dimensions = max((solution.dimensions for solution in solutions), default=0)
-        if closed_only and dimensions:
+        if (closed_only and dimensions) or (_is_impossible(value, task)):
             return None
         step = Step(
             move.name or rule.name,
@@ -166,6 +172,11 @@ class _Search:
             value,
         )
         return _Solution(value, dimensions, sum(solution.burden for solution in solutions), (step,))
+
+
+def _is_impossible(value: Expr, task: Task) -> bool:
+    """An integrand of one sign has an integral, so nan can only come from a formula used at its pole."""
+    return bool(value.has(S.NaN)) and not task.integrand.has(S.NaN) and task.signs != NONZERO
 
 
 def _under(premise: sp.Basic, solution: _Solution) -> _Solution:

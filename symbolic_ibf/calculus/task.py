@@ -17,7 +17,7 @@ from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.inequalities import negated, positivity
 from symbolic_ibf.core.signs import ANY, NONZERO
 from symbolic_ibf.core.symbols import Limit, fresh_symbol, symbols_of
-from symbolic_ibf.core.trees import call, depends, parts_of, piecewise, substituted, times, total
+from symbolic_ibf.core.trees import call, depends, parts_of, piecewise, power, substituted, times, total
 
 
 class Task:
@@ -119,6 +119,10 @@ class Task:
     def of(self, integrand: Expr) -> "Task":
         """Another integrand over the same range."""
         return Task(integrand, self.limits, self.outside, self.inside)
+
+    def without(self, *bases: Expr) -> Expr:
+        """The integrand as it was written, less these powers of its shape."""
+        return times(self.integrand, *(power(base, -self.shape.powers[base]) for base in bases))
 
     def over(self, integrand: Expr, *limits: Limit) -> "Task":
         return Task(integrand, limits, self.outside)

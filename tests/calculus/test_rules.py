@@ -74,6 +74,9 @@ CLOSED = [
     ("exp(a*x)/x^2", "x, 1, 2", ""),
     ("log(1 + a*x)*exp(-x)", HALF, "a > 0"),
     ("log(x)*exp(-(x - 1)^2/(a*x))/x^(3/2)", HALF, "a > 0"),
+    ("abs(x - m)*exp(-a*(x - m)^2/x)/x^2", HALF, "a > 0, m > 0"),
+    ("x*abs(x - 1)*exp(-x - 1/x)", HALF, ""),
+    ("log(abs(x - 1))*exp(-a*(x - 1)^2/x)/x^(3/2)", HALF, "a > 0"),
     ("x^2*exp(-x)/(1 + exp(-x))^2", LINE, ""),
     ("x^3/(exp(x) - 1)", HALF, ""),
     ("log(1 - exp(-exp(-x)))*exp(m - x - exp(m - x))", LINE, ""),
@@ -190,3 +193,9 @@ def test_steps_name_their_rule_and_conditions():
         sp.gamma(symbol("a")),
         (symbol("a") > 0,),
     )
+
+
+def test_only_the_unsolved_terms_stay_in_the_sum():
+    value = solved("(j + 1)*p^j*log(a^j*(2*j + 1)*(2*j + 3))", ALL, "0 < p < 1, a > 0")[0].value
+    (rest,) = value.atoms(sp.Sum)
+    assert not rest.has(symbol("a"))

@@ -1,6 +1,7 @@
 """Rules that hold whatever the integrand is: ranges, linearity, iteration and divergence."""
 
 from collections.abc import Iterator
+from itertools import compress
 
 import sympy as sp
 from sympy import Expr, S
@@ -67,17 +68,25 @@ def linearity(task: Task) -> Iterator[Move]:
     sums = [base for base, e in powers.items() if base.is_Add and e.is_Integer and e.p > 0]
     terms = task.collected(times(*(power(base, powers[base]) for base in sums))) if sums else {}
     if 1 < len(terms) <= _MOST_PARTS:
-        yield weighted_sum(task, task.shape.without(*sums), terms)
+        yield weighted_sum(task, task.without(*sums), terms)
 
 
 def weighted_sum(task: Task, shared: Expr, terms: dict[Expr, Expr]) -> Move:
-    """The move from ∫ shared·Σ coefficient·part to the sum of the integrals."""
+    """The move from ∫ shared·Σ coefficient·part to the sum of the integrals, the unsolved ones as one."""
 
-    def combine(*values: Expr) -> Expr | None:
+    def combine(*values: Expr) -> Expr | Task | None:
         weighted = [task.outside(times(c, value)) for c, value in zip(terms.values(), values, strict=True)]
         ends = {end for value in weighted for end in _ends(value)}
-        unsolved = any(value.has(sp.Integral, sp.Sum) for value in weighted)
-        return None if ends and (unsolved or len(ends) > 1 or S.NaN in ends) else plus(*weighted)
+        unsolved = [value.has(sp.Integral, sp.Sum) for value in values]
+        if ends and (any(unsolved) or len(ends) > 1 or S.NaN in ends):
+            return None
+        if sum(unsolved) < 2 or len(task.limits) > 1:
+            return plus(*weighted)
+        if all(unsolved):
+            return None
+        left = plus(*(times(*term) for term in compress(terms.items(), unsolved)))
+        found = plus(*(value for value, is_open in zip(weighted, unsolved, strict=True) if not is_open))
+        return Task(times(shared, left), task.limits, task.outside, task.inside, added=found)
 
     parts = [task.of(times(shared, part)) for part in terms]
     shown = plus(*(task.outside(times(c, part.expr)) for c, part in zip(terms.values(), parts, strict=True)))
