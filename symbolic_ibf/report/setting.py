@@ -13,6 +13,7 @@ from markupsafe import Markup
 from symbolic_ibf.report.layout import column_widths
 
 _TEXT_WIDTH = 100
+_INDENT = "    "
 _KEPT_TOGETHER = re.compile(r" (?:[<>!]?=|[<>∈]) |\([^()]{,24}\)")
 
 
@@ -59,6 +60,14 @@ def wrapped(text: str, first: str = "", rest: str = "") -> Markup:
     return Markup(wrapper.fill(tied).replace("\0", " "))
 
 
+def text_display(formula: str) -> Markup:
+    """A displayed formula for a terminal. A matrix gets a line for each row."""
+    matrix = re.fullmatch(r"([^;]* = \[).*;.*\]", formula)
+    if not matrix:
+        return wrapped(formula, _INDENT, 2 * _INDENT)
+    return Markup(_INDENT + formula.replace("; ", f";\n{_INDENT}{' ' * len(matrix[1])}"))
+
+
 def text_table(header: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> Markup:
     from rich import box
     from rich.console import Console
@@ -76,5 +85,5 @@ def text_table(header: Sequence[str], rows: Sequence[Sequence[str]], align: str)
     return Markup("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
-FILTERS = {function.__name__: function for function in (mathml, markdown_math, base64, wrapped)}
+FILTERS = {function.__name__: function for function in (mathml, markdown_math, base64, wrapped, text_display)}
 FUNCTIONS = {function.__name__: function for function in (runs, text_table, column_widths)}

@@ -96,3 +96,16 @@ def test_a_projection_gives_its_coordinates_and_the_divergence():
     assert (found["mu"].expr, float(found["sigma"].evaluate({"b": 3}))) == (0, pytest.approx(18**0.5))
     assert float(found.divergence.evaluate({"b": 3})) == pytest.approx((np.log(np.pi) - 1) / 2)
     assert "The least divergence" in found.render("markdown")
+
+
+@pytest.mark.parametrize(
+    ("family", "values"),
+    [
+        ("Bernoulli({})", "x = 0, 1."),
+        ("Binomial(7, {})", r"x = 0, 1, \dots, 7."),
+        ("Geometric({})", r"x = 0, 1, \dots."),
+    ],
+)
+def test_the_support_of_a_mass_function_is_listed(family, values):
+    problem = ibf.Problem(ibf.Model(family.format("1/2")), ibf.Model(family.format("p"), prior="flat"))
+    assert values in ibf.derive(problem, check=False).render("latex")

@@ -75,7 +75,7 @@ def test_markdown_refers_to_its_figures(comparison, tmp_path):
     assert all(name in (tmp_path / "report.md").read_text("utf-8") for name in figures)
 
 
-@pytest.mark.needs("pdflatex", "pdftotext")
+@pytest.mark.needs("latexmk", "pdftotext")
 def test_the_pdf_compiles(comparison, tmp_path, pdf_text):
     comparison.save(tmp_path / "report.pdf")
     assert "Marginals of the whole sample" in pdf_text(tmp_path / "report.pdf")

@@ -16,6 +16,16 @@ def test_the_summary_says_what_was_read_and_tested(ibf):
         assert phrase in words
 
 
+@pytest.mark.parametrize("command", ["criteria", "compare"])
+def test_data_named_from_the_home_folder_are_not_overwritten(ibf, command, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    data = tmp_path / "data.txt"
+    data.write_text("1.5\n0.25\n")
+    done = ibf(command, "exponential-rate", "~/data.txt", "--set", "lambda0=1", "-o", data)
+    assert (done.exit_code, data.read_text()) == (2, "1.5\n0.25\n")
+    assert "is an input" in done.stderr
+
+
 def test_options_reach_the_result_and_notes_go_to_standard_error(ibf, tmp_path):
     (tmp_path / "p.toml").write_text(
         'constants = "c"\n[M0]\nmodel = "Normal(c, 1)"\n[M1]\nmodel = "Normal(mu, 1)"'

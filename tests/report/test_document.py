@@ -94,6 +94,11 @@ def test_the_row_spacing_of_cases_is_for_tex_alone(rendered, format):
     assert "ex]" not in rendered("$$ {{ cases }} $$", format, cases=cases).text
 
 
+def test_a_displayed_matrix_has_a_line_for_each_row_in_plain_text(rendered):
+    page = rendered(r"$$ I = \begin{pmatrix} 1 & 0 \\ 0 & \mu \end{pmatrix}. $$", "text").text
+    assert "    I = [1, 0;\n         0, mu]" in page
+
+
 def test_bars_in_a_formula_do_not_split_a_markdown_table(rendered):
     source = rendered('{{ table(["a"], [[value]]) }}', "markdown", value=sp.Abs(symbol("x"))).text
     assert source.splitlines()[-1].count("|") == 2
