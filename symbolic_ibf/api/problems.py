@@ -23,7 +23,7 @@ def as_problem(problem: ProblemLike) -> Problem:
 def input_files(problem: Problem, data: object = None) -> tuple[Path, ...]:
     """Those of the problem and the data that came from files."""
     paths = (source for source in (problem.source, data) if isinstance(source, str | os.PathLike) and source)
-    return tuple(Path(path).expanduser().absolute() for path in paths)
+    return tuple(Path(os.path.expanduser(path)).absolute() for path in paths)
 
 
 def problem_as_dict(problem: Problem) -> dict[str, Any]:

@@ -50,7 +50,7 @@ class Result(ABC):
 
     def save(self, path: str | os.PathLike[str], *, body: bool = False, figures: bool = True) -> None:
         """Write the report in the format of the file's extension. Figures of .tex and .md go beside it."""
-        target = Path(path).expanduser()
+        target = Path(os.path.expanduser(path))
         check_target(target, self.suffixes)
         write_files(self._files(target, body=body, figures=figures), self.inputs)
 

@@ -42,7 +42,7 @@ def run(
     end, complete = time.monotonic() + time_limit, True
     with guarded():
         for path in outputs or ():
-            check_target(path.expanduser(), suffixes)
+            check_target(Path(os.path.expanduser(path)), suffixes)
         result = compute()
         summary = result.to_json() if as_json else f"{result}\n"
     print(summary, end="", flush=True)

@@ -25,7 +25,7 @@ def read_table(data: Data, observed: str, covariates: Sequence[str] = (), column
     if not isinstance(data, (str, os.PathLike)):
         with located(SOURCE):
             return read_memory(data, request)
-    path = Path(data)
+    path = Path(os.path.expanduser(data))  # Path.expanduser fails on a name such as ~copy.csv
     with located(str(path)):
         try:
             if path.is_char_device() or path.stat().st_size > MOST_BYTES:

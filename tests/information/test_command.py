@@ -26,6 +26,13 @@ def test_data_named_from_the_home_folder_are_not_overwritten(ibf, command, tmp_p
     assert "is an input" in done.stderr
 
 
+def test_a_name_may_begin_with_a_tilde(ibf, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(CASES / "normal_mean.csv", "~copy.csv")
+    assert ibf("criteria", NORMAL, "~copy.csv", "-o", "~copy.json").exit_code == 0
+    assert json.loads(Path("~copy.json").read_text())["n"] == 20
+
+
 def test_options_reach_the_result_and_notes_go_to_standard_error(ibf, tmp_path):
     (tmp_path / "p.toml").write_text(
         'constants = "c"\n[M0]\nmodel = "Normal(c, 1)"\n[M1]\nmodel = "Normal(mu, 1)"'
