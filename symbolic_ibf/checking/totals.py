@@ -27,6 +27,8 @@ _POINTS = (8, 7, 4, 2)
 _TOLERANCES = (1e-11, 1e-11, 1e-7, 1e-5)
 """Both by the number of dimensions."""
 _MOST_NESTED = 2
+_MOST_DOUBTS = 2
+"""Points at which mpmath is asked about two integrals that double precision could not compare."""
 _MODERATE = 6.5
 _CLOSED_DIGITS = 20
 _SECOND_OPINION_DIGITS = 12
@@ -106,10 +108,14 @@ class _TotalCheck:
 
     def findings(self, points: Sequence[Point]) -> list[Finding]:
         actual = [self._by_sampling(p) for p in points] if self._sampled else _readings(self._total, points)
-        findings = []
+        findings, doubts = [], 0
         for point, claimed, reading in zip(points, _readings(self._formula, points), actual, strict=True):
             finding = self._compare(claimed, reading, point)
-            if finding.status is not CheckStatus.PASSED:
+            if finding.status is CheckStatus.INCONCLUSIVE and depth(self._formula):
+                doubts += 1
+                if doubts <= _MOST_DOUBTS:
+                    finding = self._reconsidered(finding, claimed, reading, point)
+            elif finding.status is not CheckStatus.PASSED:
                 finding = self._reconsidered(finding, claimed, reading, point)
             elif (
                 mpmath.isinf(claimed.value) and not self._formula.has(sp.oo, -sp.oo) and depth(self._formula)

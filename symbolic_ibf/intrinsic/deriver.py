@@ -14,7 +14,7 @@ from symbolic_ibf.core.errors import InputError, NumericalError, located
 from symbolic_ibf.core.symbols import fresh_symbol
 from symbolic_ibf.intrinsic.checked import checked_tidy
 from symbolic_ibf.intrinsic.equations import Equations
-from symbolic_ibf.intrinsic.limits import mean_of
+from symbolic_ibf.intrinsic.limits import mean_of, with_divergence_found
 from symbolic_ibf.intrinsic.marginals import Marginal, bayes_factor
 from symbolic_ibf.intrinsic.nested import solve_nested
 from symbolic_ibf.intrinsic.non_nested import solve_non_nested, with_chosen_u
@@ -133,6 +133,7 @@ class Deriver:
             logarithm=logarithm,
         )
         found = wanted.quantity(name, (*model.parameters, *self.problem.constants), check=self.check)
+        found = found if logarithm else with_divergence_found(found)
         return replace(found, expr=bound_apart(found.expr, self.problem.symbols))
 
     def projection(self, name: str) -> Projection:

@@ -1,6 +1,6 @@
 """The intrinsic equations v(s) = u(P0 s) H1(s) and u(t) = v(P1 t)/H0(t), for the relative priors u and v."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import mpmath
 from sympy import Expr
@@ -30,6 +30,11 @@ class Equations:
     def v(self, u: Expr) -> Expr:
         """What the first equation makes of u."""
         return substituted(u, self.P0.point) * self.H1.expr
+
+    def exchanged(self) -> "Equations":
+        """The same equations with the models in each other's place, so that u and v change places too."""
+        H1, H0 = (replace(H, expr=1 / H.expr) for H in (self.H0, self.H1))
+        return Equations(self.problem, self.average, self.P1, self.P0, H1, H0)
 
     def check(self, u: Expr, v: Expr) -> Check:
         """Put u and v into both equations. Each quantity is evaluated by itself, at the projected point."""

@@ -21,6 +21,7 @@ from symbolic_ibf.core.inequalities import CannotIsolateError, isolate, relation
 from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.steps import Form, form_of
 from symbolic_ibf.core.symbols import fresh_symbol, sorted_symbols
+from symbolic_ibf.intrinsic.simple_roots import recognised
 from symbolic_ibf.intrinsic.symmetry import centre, standardised
 from symbolic_ibf.models import Law
 from symbolic_ibf.models.equations import UnsolvedError, is_finite, roots
@@ -360,6 +361,7 @@ def _by_roots(problem: Maximisation) -> Piece:
         equation = substituted(score, point)
         variable = fresh_symbol("tsrw", taken | equation.atoms(Symbol))
         root = Root(equation.xreplace({unknown: variable}), variable, low, high)
+        root = recognised(root, problem.source.valid) if len(scores) == 1 else root
         point = {u: substituted(value, {unknown: root}) for u, value in point.items()} | {unknown: root}
     concave = len(point) == 1 and region.facts.is_negative(
         problem.target.log_density.diff(*problem.unknowns, 2)

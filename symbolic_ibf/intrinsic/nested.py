@@ -18,9 +18,11 @@ def solve_nested(
         return failure
     notes = list(exceptions([P0], sides))
     if P0.kind is ProjectionKind.UNSOLVED:
+        if P0.in_doubt:
+            return Solution(average, Status.UNSOLVED, "The projection P0 was not found, and may not exist.")
         if u.has(*problem.M0.parameters):
             return Solution(average, Status.UNSOLVED, "The projection P0 was not found, and this u needs it.")
-        notes.append("P0 was not found. A constant u needs only that it exists, which is assumed.")
+        notes.append("P0 was not found. A constant u needs only that it exists, which numbers confirm.")
     if any(value == 0 for _, value in branches(H1.expr, H1.region.facts)):
         notes.append(
             f"{H1.name} is 0 on part of the space, and so is the prior. "

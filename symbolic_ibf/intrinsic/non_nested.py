@@ -62,9 +62,9 @@ def with_chosen_u(equations: Equations, solution: Solution, u: Expr) -> Solution
 
 def _without_projections(equations: Equations) -> Solution:
     H1 = equations.H1.expr
-    if H1.is_number and equations.H0.expr == H1:
+    if H1.is_number and equations.H0.expr == H1 and not (equations.P0.in_doubt or equations.P1.in_doubt):
         reason = "H0 and H1 are the same constant, so constant relative priors solve the equations."
-        note = "A projection was not found. This solution needs only that it exists, which is assumed."
+        note = "A projection was not found. This solution needs only that it exists, which numbers confirm."
         return Solution(equations.average, Status.EXISTS, reason, u=S.One, v=H1, notes=(note,))
     return Solution(
         equations.average, Status.UNSOLVED, "A projection was not found, so the equations are not known."
@@ -101,7 +101,7 @@ class _Reduced:
             return self._exists(S.One, "R is 1 everywhere, so constant relative priors solve the equations.")
         if failure := self._contradiction(self._cycles(1)):
             return failure
-        if found := self._by_finite_orbits() or self._by_one_coordinate():
+        if found := self._by_finite_orbits() or self._by_one_coordinate() or self._by_exchange():
             return found
         if agree(self.R, S.One, self.region):
             return self._exists(
@@ -186,6 +186,17 @@ class _Reduced:
                 R = fixed if agree(fixed := substituted(R, {t: S.One}), R, self.region) else R
         found = solve_in_one_coordinate(self.T, R, self.region)
         return self._exists(found.u, found.reason, found.freedom) if found else None
+
+    def _by_exchange(self) -> Solution | None:
+        """Solve for v first, as P1∘P0 may be a shift or a scaling where T is not."""
+        exchanged = self.equations.exchanged()
+        if len(exchanged.P0.point) > len(self.T):
+            return None
+        found = _Reduced(exchanged, substituted(exchanged.H1.expr, exchanged.P1.point))._by_one_coordinate()
+        if found is None or found.status is not Status.EXISTS:
+            return None
+        reason = f"With the models exchanged, the same equation holds for v. There: {found.reason}"
+        return replace(found, reason=reason, u=found.v, v=found.u, freedom=_ANY_INVARIANT)
 
     def _cycles(self, length: int) -> Iterator[list[Point]]:
         """Some points on each set of solutions of T^length t = t."""

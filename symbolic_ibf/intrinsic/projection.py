@@ -9,7 +9,7 @@ import sympy as sp
 from sympy import Basic, Expr, S, Symbol
 
 from symbolic_ibf.calculus import tidy
-from symbolic_ibf.checking import check_projection
+from symbolic_ibf.checking import check_projection, is_attained
 from symbolic_ibf.core.errors import InputError
 from symbolic_ibf.core.functions import Root
 from symbolic_ibf.core.inequalities import relation
@@ -25,7 +25,7 @@ from symbolic_ibf.models.pieces import bound_apart, branches, in_cases, substitu
 from symbolic_ibf.models.probing import at_most, has_room, negation, value_at
 from symbolic_ibf.models.problem import read_setting
 from symbolic_ibf.models.reading import read_model
-from symbolic_ibf.models.totals import expected_terms
+from symbolic_ibf.models.totals import definition, expected_terms
 from symbolic_ibf.models.validation import validate
 from symbolic_ibf.numeric import Quantity, sample_points
 from symbolic_ibf.numeric.landmarks import depth
@@ -44,6 +44,7 @@ _UNATTAINED = (
 )
 _TIED = "The expected log-likelihood is highest at more than one point."
 _UNSOLVED = "The score equations could not be solved."
+_ATTAINED = "A numerical search found a single maximum at each point tried."
 _CLOSURE = "The parameter space is open, so the projection is taken on its closure."
 
 
@@ -86,14 +87,12 @@ class Projector:
         try:
             pieces = self._pieces
         except UnsolvedError:
-            return self._described(ProjectionKind.UNSOLVED, {}, _UNSOLVED)
+            return self._unsolved(_UNSOLVED)
         point = {u: self._coordinate(pieces, u) for u in self._apart.values()}
         ties = sp.Or(*(piece.condition for piece in pieces if piece.verdict is Verdict.TIED))
         checks = (self._checked(point, ties),) if self.check else ()
         if checks and checks[0].status is CheckStatus.FAILED:
-            return self._described(
-                ProjectionKind.UNSOLVED, {}, f"The point found failed its check ({checks[0].detail})."
-            )
+            return self._unsolved(f"The point found failed its check ({checks[0].detail}).")
         kind, argument = self._classified(pieces)
         found = self._described(
             kind, {p: self._quantity(p, point[u], checks) for p, u in self._apart.items()}, argument
@@ -248,10 +247,23 @@ class Projector:
         tidied = [(c, v if form_of(v) is not Form.CLOSED else tidy(v, facts.given(c))) for c, v in values]
         return bound_apart(in_cases(tidied, facts), (*self._arguments, *self.onto.parameters))
 
-    def _checked(self, point: dict[Symbol, Expr], ties: Basic) -> Check:
+    @cached_property
+    def _rivals(self) -> tuple[Expr, Region]:
+        """The density of the model, 0 outside its support, and the range of the unknowns."""
         model = self.onto.renamed(self._apart)
         density = sp.Piecewise((model.density, model.support.condition), (0, True))
-        space = self.onto.closed_space.renamed(self._apart)
+        return density, self.onto.closed_space.renamed(self._apart)
+
+    def _unsolved(self, why: str) -> Projection:
+        density, space = self._rivals
+        term = sp.Mul(self.source.density, sp.log(density, evaluate=False), evaluate=False)
+        objective = definition(term, self.source.boxes)
+        if is_attained(objective, tuple(self._apart.values()), space, self._region):
+            return self._described(ProjectionKind.UNSOLVED, {}, f"{why} {_ATTAINED}")
+        return replace(self._described(ProjectionKind.UNSOLVED, {}, why), in_doubt=True)
+
+    def _checked(self, point: dict[Symbol, Expr], ties: Basic) -> Check:
+        density, space = self._rivals
         region = self._region if has_room(ties, self._region) else self._region & Region(negation(ties))
         return check_projection(point, self.source.density, self.source.boxes, density, space, region)
 

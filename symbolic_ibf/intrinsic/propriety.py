@@ -1,10 +1,10 @@
 """Whether an intrinsic prior is proper, its mass, and its name."""
 
-import math
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
+import mpmath
 import sympy as sp
 from sympy import Expr, Symbol
 
@@ -20,9 +20,11 @@ from symbolic_ibf.models.equations import UnsolvedError, is_finite, solutions
 from symbolic_ibf.models.naming import recognise
 from symbolic_ibf.models.nesting import renamed_apart
 from symbolic_ibf.models.pieces import branches, substituted
-from symbolic_ibf.numeric import Quantity, sample_points, vectorise
+from symbolic_ibf.models.probing import value_at
+from symbolic_ibf.numeric import Quantity, sample_points
 from symbolic_ibf.numeric.landmarks import depth
 
+_DIGITS = 4
 _FUBINI = "Integrating H1 against the starting prior gives the integral of m0, so this is the mass of pi0."
 
 
@@ -106,12 +108,11 @@ def _is_finite(mass: Quantity) -> bool | None:
     if verdicts == {True} and mass.form is Form.NUMERIC:
         if depth(mass.expr) > 1:
             return None
-        symbols = sorted_symbols(mass.expr)
-        function = vectorise(mass.expr, symbols, careful=False)
-        values = [function(*(float(p[s]) for s in symbols)) for p in sample_points(mass.region, symbols, 2)]
-        if any(map(math.isnan, values)):
+        points = sample_points(mass.region, sorted_symbols(mass.expr), 2)
+        values = [value_at(mass.expr, point, _DIGITS) for point in points]
+        if any(value is None or mpmath.isnan(value) for value in values):
             return None
-        verdicts = set(map(math.isfinite, values))
+        verdicts = set(map(mpmath.isfinite, values))
     return verdicts.pop() if len(verdicts) == 1 else None
 
 

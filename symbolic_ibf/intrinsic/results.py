@@ -76,6 +76,8 @@ class Projection:
     argument: str = ""
     """A sentence on why this is the global maximum, or why there is none."""
     notes: tuple[str, ...] = ()
+    in_doubt: bool = False
+    """Whether it is unsolved, and a numerical search did not show a single maximum either."""
     divergence: Quantity | None = None
     """The divergence from the projection. `project` gives it; a derivation has no need of it."""
 

@@ -27,6 +27,7 @@ _INVERSES: dict[type, Callable[[Expr], Expr]] = {
 }
 _VALUE_AT_ZERO = {Phi: S.Half, sp.erf: S.Zero, sp.erfc: S.One, sp.sign: S.Zero}
 _DEEPEST = 8
+_HIGHEST_POWER_TO_FACTOR = 24
 _LARGEST_TO_FACTOR = 80
 
 
@@ -118,9 +119,27 @@ def _forms(expr: Expr) -> Iterator[Expr]:
     if numerator != expr:
         yield numerator
     if sp.count_ops(numerator) <= _LARGEST_TO_FACTOR and not numerator.has(sp.Integral, sp.Sum, sp.Piecewise):
-        factored = sp.factor(numerator)
+        factored = _factored(numerator)
         if factored != numerator:
             yield factored
+
+
+def _factored(expr: Expr) -> Expr:
+    """SymPy takes exp(2000 t) for a polynomial of that degree in exp(t), so the common rate is named."""
+    exponents = {call: call.exp.expand().as_coefficients_dict() for call in sp.ordered(expr.atoms(sp.exp))}
+    units: dict[Expr, Expr] = {}
+    for terms in exponents.values():
+        for term, rate in terms.items():
+            units[term] = sp.gcd(units.get(term, rate), rate)
+    names = {term: sp.Dummy(positive=True) for term in units}
+    powers = {
+        call: {names[term]: rate / units[term] for term, rate in terms.items()}
+        for call, terms in exponents.items()
+    }
+    if any(abs(n) > _HIGHEST_POWER_TO_FACTOR for each in powers.values() for n in each.values()):
+        return expr
+    masked = expr.xreplace({call: sp.Mul(*(b**n for b, n in each.items())) for call, each in powers.items()})
+    return sp.factor(masked).xreplace({names[term]: sp.exp(unit * term) for term, unit in units.items()})
 
 
 def _of_terms(terms: Terms, u: Symbol, facts: Facts, depth: int) -> list[Expr]:

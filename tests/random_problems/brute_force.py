@@ -70,6 +70,17 @@ def observations(law, kinks):
     return x, weights * special.expit(z) * special.expit(-z)
 
 
+def has_died_out(terms, law):
+    """Whether the terms of a mean are negligible where the grid ends. One of counts has only one such end."""
+    return np.abs(terms[-1 if hasattr(law.dist, "pmf") else [0, -1]]).max() < 1e-7 * np.nansum(np.abs(terms))
+
+
+def has_pole(terms, weights):
+    """Whether a node next to a kink, where the weights dip, carries a real share of the mean."""
+    at_kink = (weights < 1e-8) & (np.abs(np.cumsum(weights) - 0.5) < 0.4999)
+    return np.any(terms[at_kink] > 1e-3 * np.nansum(terms))
+
+
 def projection(side, x, weights, unit):
     forward, backward, _ = _scale(side, unit)
     low, high = np.clip([backward(np.float64(end)) for end in side.ends], -40, 40)

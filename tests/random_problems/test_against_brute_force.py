@@ -51,15 +51,15 @@ def test_random_problem(seed):
         ours = value(derived[f"H1.{average}"], t=t)
         ours = log_of(ours) if average == "geometric" else float(ours)
         total = np.nansum(terms)
-        if np.abs(terms[[0, -1] if x.size > 400 else -1]).max() < 1e-7 * np.nansum(np.abs(terms)) or np.isinf(
-            total
-        ):
-            assert ours == pytest.approx(total, rel=TOLERANCE, abs=TOLERANCE * (average == "geometric")), (
-                average
-            )
+        if average == "arithmetic" and brute_force.has_pole(terms, weights):
+            assert ours == np.inf
+        elif brute_force.has_died_out(terms, law) or np.isinf(total):
+            slack = TOLERANCE * (average == "geometric")
+            assert ours == pytest.approx(total, rel=TOLERANCE, abs=slack), average
         elif average == "arithmetic":  # the grid ends before the tail does, so it gives only a lower bound
             assert ours >= total * (1 - TOLERANCE)
 
     if not case.M0.is_point and not mpmath.isnan(nearest := value(derived["P0.t"], t=t)):
+        x, weights = brute_force.observations(law, [*kinks, float(nearest)])  # a median needs a fine grid
         expected = brute_force.projection(case.M0, x, weights, case.unit)
         assert float(nearest) == pytest.approx(expected, rel=TOLERANCE, abs=TOLERANCE * case.unit)

@@ -49,6 +49,8 @@ _SPECIAL_VALUES = {S.Infinity: libmp.finf, S.NegativeInfinity: libmp.fninf}
 _WITH_ZEROS = (sp.sin, sp.cos, sp.tan, sp.acos, sp.acosh, sp.loggamma)
 _WELL_CONDITIONED = (sp.Abs, sp.sign, sp.Min, sp.Max, sp.atan, sp.tanh, sp.erf, sp.asinh)
 _SATURATING = {Phi: 2, sp.erf: 2, sp.erfc: 2, sp.tanh: 1, sp.lowergamma: 1, sp.uppergamma: 1}
+_PROMPT = (sp.exp, sp.Abs, sp.atan, Phi, sp.erf, sp.erfc)
+_PLAIN_POWER = 4
 _ZERO_BITS = 400
 _ZERO_BITS_OF_TOTALS = 64
 _MOST_TERMS = 1_500_000
@@ -171,8 +173,13 @@ class Compiler:
 
     def _exp(self, expr: Expr) -> Node:
         argument = self.node(expr.args[0])
+        terms = [self.node(term) for term in expr.exp.args] if expr.exp.is_Add and not depth(expr) else []
 
         def node(point: Point, bits: int) -> Raw:
+            # Only the absolute error of an exponent counts, so small terms may cancel as they like.
+            values = [term(point, bits) for term in terms]
+            if values and all(value[1] and magnitude(value) < SPARE_BITS for value in values):
+                return functions.exp(libmp.mpf_sum(values, bits + SPARE_BITS), bits)
             power = argument(point, bits)
             if power[1] and SPARE_BITS < magnitude(power) <= functions.LARGEST_ARGUMENT_BITS:
                 power = argument(point, bits + magnitude(power))
@@ -245,13 +252,14 @@ class Compiler:
         marks, steady = landmarks(inside, x), not oscillates(inside, x)
         total = integrate if isinstance(expr, sp.Integral) else add_up
         details, holds_others = _detail(inside, {}), depth(inside) > 0
+        prompt = _settles_promptly(inside, x)
 
         def node(point: Point, bits: int) -> Raw:
             function = self._function_of(inside, x, point)
             ends = self.value(low, point), self.value(high, point)
             thorough = not self._nesting
             detail = details + max((point[s].detail for s in expr.free_symbols), default=0)
-            traits = Traits(detail, thorough, steady, nested=holds_others or not thorough)
+            traits = Traits(detail, thorough, steady, nested=holds_others or not thorough, prompt=prompt)
 
             def compute(working: int) -> tuple[Raw, int | None]:
                 places = [self.value(mark, point) for mark in marks.breaks + marks.centres * thorough]
@@ -278,6 +286,19 @@ class Compiler:
             return only_root(parts, self.value(low, point), self.value(high, point), bits)
 
         return node
+
+
+def _settles_promptly(expr: Basic, x: Symbol) -> bool:
+    """A logarithm, a power such as x^c or a constant such as exp(c) can put off a turn to x = exp(c)."""
+    if expr.is_Atom:
+        return True
+    if expr.is_Pow:
+        plain = expr.exp.is_Rational and abs(expr.exp.p) <= _PLAIN_POWER >= expr.exp.q
+    elif isinstance(expr, (sp.lowergamma, sp.uppergamma)):
+        plain = expr.args[0].is_Rational and abs(expr.args[0].p) <= 3 * _PLAIN_POWER >= expr.args[0].q
+    else:
+        plain = expr.is_Add or expr.is_Mul or (isinstance(expr, _PROMPT) and expr.has(x))
+    return bool(plain) and all(_settles_promptly(part, x) for part in expr.args)
 
 
 def _number(expr: Expr) -> Node:

@@ -26,6 +26,8 @@ def _polygamma(order: Mpf, z: Mpf) -> Mpf:
     if not mpmath.isint(order):
         raise NumericalError("polygamma is computed for whole orders only")
     n = int(order)
+    if n == 0 and z > 0 and 4 * mpmath.mag(z) > mpmath.mp.prec:  # mpmath would sum Bernoulli numbers
+        return mpmath.log(z) - 1 / (2 * z) - 1 / (12 * z**2)
     if z >= 0:
         return mpmath.psi(n, z)
     # mpmath would count up from z. By reflection, ψ(z) - (-1)^n ψ(1 - z) has period 1.

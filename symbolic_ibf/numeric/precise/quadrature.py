@@ -23,6 +23,8 @@ _RESOLVED_DROP = 50
 _MOST_ZOOMS = 600
 _LIGHT_TAIL = 14
 _BROAD = 64
+_LEVEL = 1e-7
+_PROMPT_POWER = 8
 _MOST_NODES_PER_BIT = 120
 
 
@@ -37,6 +39,8 @@ class Traits(NamedTuple):
     """Whether it is free of oscillation. If not, it is never found divergent."""
     nested: bool
     """Whether it is one of several integrals inside one another."""
+    prompt: bool = False
+    """Whether its tails take their final form where x passes a small power of its constants."""
 
 
 class _NotFiniteError(Exception):
@@ -93,12 +97,18 @@ def _over(rules: list["_Rule"], beside: Mpf) -> tuple[Mpf, Mpf]:
     return value, mass
 
 
+def _holds_up(t: Mpf, step: Mpf, sizes: list[Mpf]) -> bool:
+    """Whether, far out, the integrand in t climbs steeply or is level, as it is for 1/x."""
+    rise = mpmath.log(sizes[-1] / sizes[-2])
+    return bool(abs(t) > _RELIABLE_REACH and (rise > step / 100 or abs(rise) < _LEVEL))
+
+
 class _Rule:
     """The integral over one panel."""
 
     def __init__(self, function: Integrand, panel: Panel, bits: int, traits: Traits) -> None:
         self._function, self._panel, self._bits = function, panel, bits
-        self._detail, self._thorough, self._steady, self._nested = traits
+        self._detail, self._thorough, self._steady, self._nested, self._prompt = traits
         self.tolerance = mpmath.ldexp(1, SLACK_BITS - bits)
         self._seen: dict[Mpf, Mpf] = {}
         self._laws: dict[int, tuple[Mpf, Mpf] | None] = {}
@@ -170,8 +180,7 @@ class _Rule:
             except NumericalError as error:
                 if dead:
                     return
-                steep = rising and abs(t) > _RELIABLE_REACH and sizes[-1] > sizes[-2] * mpmath.exp(step / 100)
-                if steep or (rising and isinstance(error, OutOfRangeError)):
+                if rising and (isinstance(error, OutOfRangeError) or _holds_up(t, step, sizes)):
                     break
                 raise
             sizes.append(abs(value))
@@ -193,6 +202,8 @@ class _Rule:
         delay = 2 * self._detail + 10
         if mpmath.mag(t) > delay:
             return True
+        if self._prompt and abs(t) > _THOROUGH_REACH + _PROMPT_POWER * self._detail:
+            return bool(sizes[-1] > (1 - _LEVEL) * sizes[-2])
         old, new = mpmath.log(sizes[-2] / sizes[-3]) * 1.5 / step, mpmath.log(sizes[-1] / sizes[-2]) / step
         slack = mpmath.ldexp(1, -delay) - mpmath.ldexp(1 + abs(new), -_SURVEY_BITS)
         return bool(abs(t) > 2 * _THOROUGH_REACH + 3 * self._detail and min(new, new - old) > -slack)
