@@ -69,7 +69,12 @@ def _total(kind: type, f: Any, limits: Sequence[Sequence[Any]], where: Where, ch
     definition = total(term, box)
     arguments = sorted_symbols(definition)
     quantity = checked_total(kind.__name__, term, [box], region, arguments, check=check)
-    if quantity.form is Form.NUMERIC and not quantity.notes and kind is sp.Integral and term.has(sp.log):
+    if (
+        quantity.form is Form.NUMERIC
+        and not quantity.notes
+        and box[0][1:] == (-sp.oo, sp.oo)
+        and term.has(sp.log)
+    ):
         quantity = _with_complex_arguments(quantity, term, box, check) or quantity
     return Formula(quantity, definition, {s: free[s.name] for s in arguments if s.name in free})
 

@@ -10,6 +10,7 @@ from symbolic_ibf.calculus.algebra.normal import Normaliser
 from symbolic_ibf.calculus.algebra.polynomials import TooLargeError
 from symbolic_ibf.calculus.algebra.tidy import tidy
 from symbolic_ibf.calculus.rules import rules_for
+from symbolic_ibf.calculus.rules.structure import DIVERGENCE
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, cases, varying
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.inequalities import CannotIsolateError, positivity
@@ -19,8 +20,8 @@ from symbolic_ibf.core.symbols import Limit, symbols_of
 from symbolic_ibf.core.trees import NotDifferentiableError, at_zero, depends, parts_of, plus, size, times
 
 # Counts, not clocks, bound the search, so that its answer never depends on the machine.
-_LEAST_WORK = 2500  # the sizes of all integrands met, added up
-_WORK_FOR_SIZE = 25
+_LEAST_WORK = 2500  # the sizes of all integrands met and values found, added up
+_WORK_FOR_SIZE = 30
 # Attempts at a closed form stop first, so that what stays unsolved can still be reduced.
 _SHARES = {Role.SPECULATIVE: 0.6, Role.CLOSING: 0.6, Role.REDUCING: 1, Role.FINAL: 8}
 _MOST_SPECULATIONS_IN_ALL = 16
@@ -45,10 +46,14 @@ class _Solution:
 class _Allowance:
     detours: int = _MOST_DETOURS
     speculations: int = _MOST_SPECULATIONS
+    ends_seen: bool = False
+    """Whether the ends were examined on the way here. Other variables would show the same."""
 
     def after(self, role: Role) -> "_Allowance | None":
-        left = _Allowance(
-            self.detours - (role is not Role.FINAL), self.speculations - (role is Role.SPECULATIVE)
+        left = replace(
+            self,
+            detours=self.detours - (role is not Role.FINAL),
+            speculations=self.speculations - (role is Role.SPECULATIVE),
         )
         return left if left.detours >= 0 and left.speculations >= 0 else None
 
@@ -99,6 +104,7 @@ class _Search:
         solution = self._best(task, unsolved, allowance)
         if not solution.dimensions:
             self._closed[key] = solution
+            self._work += size(solution.value)
         if solution is not unsolved:
             self._open.pop(signature, None)
         return solution
@@ -106,7 +112,11 @@ class _Search:
     def _best(self, task: Task, best: _Solution, allowance: _Allowance) -> _Solution:
         further = self._further if len(task.limits) == 1 and not task.is_sum else ()
         for rule in (*rules_for(task), *further):
+            if rule in DIVERGENCE and allowance.ends_seen:
+                continue
             left = allowance.after(rule.role)
+            if rule in DIVERGENCE:
+                allowance = replace(allowance, ends_seen=True)
             if left is None or not self._affords(rule.role, task, best):
                 continue
             if rule.role is Role.REDUCING and best.dimensions == 1 < len(task.limits):
@@ -144,7 +154,7 @@ class _Search:
         solutions = []
         for part in move.parts:
             solutions.append(
-                self.solve(part, _Allowance(allowance.detours, 0) if move.plain_parts else allowance)
+                self.solve(part, replace(allowance, speculations=0) if move.plain_parts else allowance)
             )
             if closed_only and solutions[-1].dimensions:
                 return None

@@ -64,7 +64,7 @@ def divergence(task: Task, *, upper: bool) -> Divergence | bool | None:
     if task.is_sum and not infinite:
         return False
     point, jacobian = (-inward * t, S.One) if infinite else (end + inward / t, t**-2)
-    inside = task.facts.given(t > 1).between(point, low, high)
+    inside = task.facts.between(t, S.One, S.Infinity).between(point, low, high)
     tail = _Tail(t, Normaliser(inside))
     try:
         leading = tail.leading(times(substituted(task.integrand, {x: point}), jacobian, t, call(sp.log, t)))

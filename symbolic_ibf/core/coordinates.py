@@ -31,6 +31,9 @@ from symbolic_ibf.core.trees import BINDERS, size
 
 _MOST_SYMBOLS = 8
 _LARGEST = 300  # expanding anything larger costs more than its sign is worth
+_MOST_TERMS = 400
+_MOST_TERMS_TO_FACTOR = 24
+_HIGHEST_DEGREE = 8
 _TRIALS = 10
 _draws = random.Random(0)
 _TRIAL_VALUES = [
@@ -172,18 +175,29 @@ def _of_polynomial(expr: Expr, stated: Signs, *, expanded: bool = False) -> int:
     if signs != ANY or expr.is_Mul:
         return signs
     if not expanded:
-        return _of_polynomial(sp.expand(expr), stated, expanded=True)
+        return ANY if _terms(expr) > _MOST_TERMS else _of_polynomial(sp.expand(expr), stated, expanded=True)
     return _of_factors_or_squares(expr, stated)
+
+
+def _terms(expr: Expr) -> int:
+    """At most how many terms a polynomial has when multiplied out."""
+    if expr.is_Add or expr.is_Mul:
+        return (sum if expr.is_Add else math.prod)([_terms(argument) for argument in expr.args])
+    if expr.is_Pow and expr.exp.is_Integer and expr.exp.p > 0:
+        return math.comb(_terms(expr.base) + expr.exp.p - 1, expr.exp.p)
+    return 1
 
 
 def _of_factors_or_squares(expr: Expr, stated: Signs) -> int:
     """For an expanded polynomial with terms of both signs."""
     symbols = sorted(expr.free_symbols, key=lambda s: s.sort_key())
-    if len(symbols) > _MOST_SYMBOLS:
+    if len(symbols) > _MOST_SYMBOLS or len(expr.args) > _MOST_TERMS_TO_FACTOR:
         return ANY
     polynomial = sp.Poly(expr, *symbols)
     if any(polynomial.degree(s) % 2 and s not in stated for s in symbols):
         return ANY  # it changes sign with that symbol
+    if polynomial.total_degree() > _HIGHEST_DEGREE:
+        return ANY
     if polynomial.total_degree() < 2:
         signs = _of_polynomial(polynomial.coeff_monomial(1), stated)
         for variable in symbols:

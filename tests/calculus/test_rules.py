@@ -46,6 +46,7 @@ CLOSED = [
     ("Phi(a*x)*Phi(b*x)*exp(-x^2/2)", LINE, ""),
     ("Phi(x)^2*exp(-(x - m)^2/2)", LINE, ""),
     ("Phi(-x)*exp(-a*x)", HALF, "a > 0"),
+    ("exp(-1/x^2)*Phi((a + b - 2*x)/(2*x))/x^2", HALF, ""),
     ("x*Phi(-x)", HALF, ""),
     ("log(Phi(x))*exp(-x^2/2)", LINE, ""),
     ("log(abs(x))*exp(-(x - m)^2/2)", LINE, ""),

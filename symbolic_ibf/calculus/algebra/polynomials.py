@@ -12,7 +12,6 @@ Number = int | Fraction
 Monomial = frozenset[tuple[Hashable, Number]]
 Polynomial = dict[Monomial, Number]
 
-ONE: Monomial = frozenset()
 _MOST_TERMS = 2000
 _MOST_TERMS_TO_FACTOR = 40
 _MOST_DEGREE_TO_FACTOR = 24

@@ -46,8 +46,8 @@ _OPAQUE_INTEGRAL = (
     *structure.RANGES,
     *pieces.FORCED,
     *structure.LINEARITY,
-    *structure.DIVERGENCE,
     *pieces.IF_CLOSING,
+    *structure.DIVERGENCE,
     *substitutions.FOR_ANY_FUNCTION,
 )
 _MULTIPLE_INTEGRAL = (

@@ -126,18 +126,20 @@ def _common_step(steps: list[Expr], task: Task) -> Expr | None:
     return task.outside(times(steps[0], sp.gcd_list(ratios) if len(ratios) > 1 else S.One))
 
 
-def _powers_of(expr: Expr, x: sp.Symbol) -> list[Expr]:
-    if (p := degree(expr, x)) is not None and expr is not S.One:
-        return [p]
-    if isinstance(expr, sp.log) and expr.args[0] == x:
+def _powers_of(expr: Expr, task: Task) -> list[Expr]:
+    x = task.variables[0]
+    if not depends(expr, [x]) or (isinstance(expr, sp.log) and expr.args[0] == x):
         return []
-    return [p for argument in expr.args if depends(argument, [x]) for p in _powers_of(argument, x)]
+    if (p := degree(expr, x)) is not None:
+        return [p]
+    inner = task.collected(expr.args[0]) if isinstance(expr, Phi) else expr.args
+    return [p for part in inner for p in _powers_of(part, task)]
 
 
 def to_a_power(task: Task) -> Iterator[Move]:
     """u = x^p, if x occurs through x^p alone."""
     x = task.variables[0]
-    step = _common_step([p for part in _inner_parts(task) for p in _powers_of(part, x)], task)
+    step = _common_step([p for part in _inner_parts(task) for p in _powers_of(part, task)], task)
     if step is not None and step != 1 and task.inside.facts.is_positive(x):
         u = task.fresh("u")
         yield from change(task, u, power(x, step), power(u, task.outside(1 / step)))
