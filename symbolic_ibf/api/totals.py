@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import sympy as sp
 from sympy import Basic, Expr, Symbol
+from sympy.core.function import AppliedUndef
 
 from symbolic_ibf import calculus
 from symbolic_ibf.api.formula import Formula
@@ -47,6 +48,8 @@ def _total(kind: type, f: Any, limits: Sequence[Sequence[Any]], where: Where, ch
         [] if where is None else [where] if isinstance(where, str | Basic) else list(where)
     )
     box, term = _read_limits(limits), parse_formula(f)
+    if term.has(sp.I, AppliedUndef):
+        raise InputError("the formula must be real, and hold no unknown function")
     own = _own_symbols([f, *conditions, *(part for limit in limits for part in limit)])
     bound = {limit.variable.name for limit in box}
     free = {name: s for name, s in own.items() if name not in bound}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import sympy as sp
 from sympy import Expr, S
 
-from symbolic_ibf.calculus.algebra.normal import Normaliser
+from symbolic_ibf.calculus.algebra.normal import Normaliser, facts_inside
 from symbolic_ibf.calculus.algebra.polynomials import TooLargeError
 from symbolic_ibf.calculus.algebra.tidy import tidy
 from symbolic_ibf.calculus.rules import rules_for
@@ -70,12 +70,26 @@ def integrate(
     if not ranges:
         return Outcome(tidy(integrand, facts))
     facts = facts.without(*(limit.variable for limit in ranges))
+    for count in range(1, len(ranges)):
+        around = facts_inside(facts, ranges[count:])
+        if _may_be_reversed(ranges[count - 1], ranges[count:], around):
+            inner = integrate(integrand, ranges[:count], around, further)
+            outer = integrate(inner.value, ranges[count:], facts, further)
+            return Outcome(outer.value, inner.steps + outer.steps)
     task = Task(sp.sympify(integrand, strict=True), ranges, Normaliser(facts))
     solution = _Search(further, _LEAST_WORK + _WORK_FOR_SIZE * size(task.integrand)).solve(task, _Allowance())
     return Outcome(tidy(solution.value, facts), solution.steps)
 
 
 summation = integrate
+
+
+def _may_be_reversed(limit: Limit, outer: Sequence[Limit], facts: Facts) -> bool:
+    """Whether outer variables can turn a range round. Rules in several variables take it that they cannot."""
+    _, low, high = limit
+    moving = depends(sp.Tuple(low, high), [variable for variable, _, _ in outer])
+    finite = {low, high}.isdisjoint((S.Infinity, S.NegativeInfinity))
+    return moving and finite and not facts.is_nonnegative(high - low)
 
 
 class _Search:

@@ -66,3 +66,9 @@ def test_a_formula_shows_itself_and_its_steps():
     assert "integral(x^2*exp(-x), x, 0, oo) = 2" in repr(found)
     assert found.steps[0].rule in found.render("text")
     assert "<math" in found._repr_html_()
+
+
+def test_a_complex_integrand_is_refused():
+    x = sp.Symbol("x")
+    with pytest.raises(ibf.InputError, match="must be real"):
+        ibf.integrate(sp.exp(sp.I * x), (x, 0, 1))

@@ -86,6 +86,8 @@ CLOSED = [
     ("Dawson(x)/x", LINE, ""),
     ("exp(-a*x^2)*cos(b*x)", LINE, "a > 0"),
     ("x*exp(-a*x)*sin(b*x)", HALF, "a > 0"),
+    ("x^2*exp(a*x)*sin(b*x + 1)", "x, 0, 2", ""),
+    ("cos(x)^2*sin(3*x)", "x, 0, a", ""),
     ("cos(b*x)/(1 + x^2)", LINE, ""),
     # Pieces.
     ("exp(-abs(x - a) - abs(x - b))", LINE, ""),
@@ -103,6 +105,8 @@ CLOSED = [
     ("atan((x + y - 2)/abs(x - y))*exp(-(x - m)^2/2 - (y - m)^2/2)", PLANE, ""),
     ("max(x, y)^2", f"{UNIT}; y, 0, 1", ""),
     ("min(x, y)*exp(-a*(x + y))", QUADRANT, "a > 0"),
+    ("abs(y)*exp(x)", "x, 0, y; y, -1, 2", ""),
+    ("a", HALF, ""),
     ("x*y", "x, 0, y; y, 0, a", "a > 0"),
     ("1/(y^3*cosh((a - x)/y)*cosh((b - x)/y))", f"{LINE}; y, 0, oo", ""),
     # Sums.

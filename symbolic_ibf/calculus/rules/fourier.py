@@ -1,17 +1,19 @@
-"""Sines and cosines, from the characteristic functions of the normal, gamma and Cauchy laws."""
+"""Sines and cosines: antiderivatives, and the characteristic functions of normal, gamma and Cauchy laws."""
 
 from collections.abc import Iterator
 
 import sympy as sp
 from sympy import Expr, S
+from sympy.simplify.fu import TR8
 
 from symbolic_ibf.calculus.algebra.functions import gamma
 from symbolic_ibf.calculus.rules.gaussian import normal_part
 from symbolic_ibf.calculus.rules.rational import completed
 from symbolic_ibf.calculus.shape import coefficients
-from symbolic_ibf.calculus.task import Move, Rule, Task, exponential, result
-from symbolic_ibf.core.trees import call, over, plus, power, times
+from symbolic_ibf.calculus.task import Move, Role, Rule, Task, becomes, exponential, result
+from symbolic_ibf.core.trees import call, derivative, minus, over, plus, power, times
 
+_MOST_WAVES = 6
 _TWO = sp.Integer(2)
 
 
@@ -46,4 +48,39 @@ def characteristic_function(task: Task) -> Iterator[Move]:
                 )
 
 
-RULES = (Rule("the characteristic function", characteristic_function),)
+def wave_antiderivative(task: Task) -> Iterator[Move]:
+    """A polynomial times exp(cx) times the sine or cosine of a line, by parts until the polynomial is gone."""
+    (x, low, high), shape = task.limits[0], task.shape
+    waves = [base for base, e in shape.powers.items() if isinstance(base, (sp.sin, sp.cos)) and e is S.One]
+    if len(waves) != 1 or task.is_unbounded or not shape.exponent.keys() <= {x}:
+        return
+    angle, c = waves[0].args[0], shape.exponent.get(x, S.Zero)
+    line, polynomial = coefficients(angle, x, task.inside, most=1), shape.polynomial(x, task.inside, waves)
+    if line is None or polynomial is None:
+        return
+    b, terms = line[1], []
+    cosine, sine = (S.One, S.Zero) if isinstance(waves[0], sp.cos) else (S.Zero, S.One)
+    weight = plus(*(times(a, power(x, sp.Integer(n))) for n, a in enumerate(polynomial)))
+    for _ in polynomial:
+        cosine, sine = (
+            task.outside(part / (b**2 + c**2)) for part in (c * cosine - b * sine, b * cosine + c * sine)
+        )
+        terms.append(
+            times(weight, plus(times(cosine, call(sp.cos, angle)), times(sine, call(sp.sin, angle))))
+        )
+        weight = times(S.NegativeOne, derivative(weight, x))
+    primitive = times(shape.constant, exponential(c * x), plus(*terms))
+    yield result(minus(task.at(high, primitive), task.at(low, primitive)))
+
+
+def products_of_waves(task: Task) -> Iterator[Move]:
+    waves = {b: e for b, e in task.shape.powers.items() if isinstance(b, (sp.sin, sp.cos)) and e.is_Integer}
+    if all(e > 0 for e in waves.values()) and 1 < sum(waves.values()) <= _MOST_WAVES:
+        yield becomes(task.of(times(task.without(*waves), TR8(sp.Mul(*(b**e for b, e in waves.items()))))))
+
+
+RULES = (
+    Rule("the characteristic function", characteristic_function),
+    Rule("the antiderivative", wave_antiderivative),
+    Rule("writing products of sines and cosines as sums", products_of_waves, Role.CLOSING),
+)

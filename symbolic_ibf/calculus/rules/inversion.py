@@ -15,7 +15,7 @@ _HIGHEST_ORDER = 9
 
 
 def schlomilch(task: Task) -> Iterator[Move]:
-    """|x - c| = y√(cx) makes ax + b/x equal to ac(y² + 2). Each y > 0 comes from two x, whose weights add up."""
+    """|x - c| = y√(cx) makes ax + b/x equal to ac(y² + 2). Each y > 0 comes from two values of x."""
     x, rates = task.variables[0], exponent_powers(task)
     if not task.is_half_line or not rates or rates.keys() != {1, -1}:
         return
