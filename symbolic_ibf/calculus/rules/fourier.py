@@ -49,7 +49,7 @@ def characteristic_function(task: Task) -> Iterator[Move]:
 
 
 def wave_antiderivative(task: Task) -> Iterator[Move]:
-    """A polynomial times exp(cx) times the sine or cosine of a line, by parts until the polynomial is gone."""
+    """A polynomial times exp(cx) times a sine or a cosine, by parts until the polynomial is gone."""
     (x, low, high), shape = task.limits[0], task.shape
     waves = [base for base, e in shape.powers.items() if isinstance(base, (sp.sin, sp.cos)) and e is S.One]
     if len(waves) != 1 or task.is_unbounded or not shape.exponent.keys() <= {x}:
