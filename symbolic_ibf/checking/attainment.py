@@ -1,7 +1,7 @@
 """Whether a projection exists, where no formula for it was found."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import sympy as sp
 from sympy import Expr, Symbol
@@ -48,12 +48,12 @@ def _has_one_summit(objective: Expr, unknowns: Sequence[Symbol], space: Region, 
 
 def _loss(
     objective: Expr, unknowns: Sequence[Symbol], space: Region, point: Point
-) -> Callable[[Sequence[float]], float]:
+) -> Callable[[Iterable[float]], float]:
     height = vectorise(objective, [*point, *unknowns], careful=False)
     indicator = sp.Piecewise((1, space.closure().condition), (0, True), evaluate=False)
     inside = vectorise(indicator, [*point, *unknowns], careful=False)
 
-    def loss(values: Sequence[float]) -> float:
+    def loss(values: Iterable[float]) -> float:
         at = (*map(float, point.values()), *values)
         value = float(height(*at)) if inside(*at) else math.nan
         return -value if math.isfinite(value) else math.inf

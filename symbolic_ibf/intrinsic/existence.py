@@ -27,6 +27,8 @@ class Side:
     projection: Projection
     constants: tuple[Symbol, ...]
     zero_is_allowed: bool = False
+    bounded: bool = False
+    """Whether B01 is known to be bounded, which spares evaluating H to see that it is finite."""
 
     @cached_property
     def degenerate(self) -> Basic:
@@ -37,6 +39,8 @@ class Side:
 
     def faults(self) -> Iterator[str]:
         name, failure = self.H.name, "infinite" if self.zero_is_allowed else "0 or infinite"
+        if self.bounded and self.zero_is_allowed:
+            return
         if self._fails_widely():
             yield f"{name} is {failure} on more than isolated points, or on a whole model."
         elif self._fails_at_images():

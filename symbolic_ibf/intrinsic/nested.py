@@ -13,7 +13,11 @@ def solve_nested(
     problem: Problem, average: str, P0: Projection, P1: Projection, H1: Quantity, u: Expr
 ) -> Solution:
     """P1 is the inclusion and H0 is H1 on M0, so the second equation follows from the first, for any u."""
-    sides = [Side(H1, P1, problem.constants, zero_is_allowed=True)]
+    M0, M1 = problem.models
+    # If M0 only narrows the space, m0 is a part of the integral m1.
+    narrowed = (M0.density, M0.prior, M0.parameters) == (M1.density, M1.prior, M1.parameters)
+    narrowed = narrowed and all(value == p for p, value in problem.nesting.embedding.items())
+    sides = [Side(H1, P1, problem.constants, zero_is_allowed=True, bounded=narrowed)]
     if failure := undefined(average, [P0], sides):
         return failure
     notes = list(exceptions([P0], sides))

@@ -46,15 +46,19 @@ def agree(left: Expr, right: Expr, region: Region) -> bool:
     """Whether two formulas have the same values: to 25 digits if both are closed, else to 8."""
     if left == right:
         return True
-    digits = 8 if Form.NUMERIC in (form_of(left), form_of(right)) else 25
     points = sample_points(region, sorted_symbols(left, right), _POINTS_FOR_EQUALITY)
-    for point in points:
-        a, b = value_at(left, point, digits + 2), value_at(right, point, digits + 2)
-        if a is None or b is None:
-            return False
-        if a != b and not abs(a - b) <= 10.0**-digits * (min(abs(a), abs(b)) or 1):
-            return False
-    return bool(points)
+    if Form.NUMERIC not in (form_of(left), form_of(right)):
+        return bool(points) and all(_agree_at(left, right, point, 25) for point in points)
+    # Most formulas differ, which a rough value shows at a small part of the cost.
+    tests = [(point, 2) for point in points[:1]] + [(point, 8) for point in points]
+    return bool(points) and all(_agree_at(left, right, *test) for test in tests)
+
+
+def _agree_at(left: Expr, right: Expr, point: Point, digits: int) -> bool:
+    a, b = value_at(left, point, digits + 2), value_at(right, point, digits + 2)
+    if a is None or b is None:
+        return False
+    return bool(a == b or abs(a - b) <= 10.0**-digits * (min(abs(a), abs(b)) or 1))
 
 
 def counterexample(condition: Basic, region: Region) -> Point | None:

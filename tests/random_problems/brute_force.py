@@ -6,7 +6,7 @@ from scipy import optimize, special
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)
 
 
-def _rule(edges):
+def rule(edges):
     edges = np.asarray(edges)
     middle, half = (edges[..., 1:] + edges[..., :-1]) / 2, np.diff(edges) / 2
     shape = (*edges.shape[:-1], -1)
@@ -53,7 +53,7 @@ def log_marginal(side, x, unit):
         low,
         min(high, 36) if side.family.kind == "probability" else high,
     )
-    z, weights = _rule(edges)
+    z, weights = rule(edges)
     t = forward(z)
     terms = log_density(side.law(t), x) + np.log(side.weight(t) * slope(z) * weights)
     return special.logsumexp(np.where(np.isnan(terms), -np.inf, terms), axis=1)
@@ -65,7 +65,7 @@ def observations(law, kinks):
         x = np.arange(law.isf(1e-14) + 1)
         return x, law.pmf(x)
     cuts = [special.logit(law.cdf(kink)) + step for kink in kinks for step in _graded(0.5, 8)]
-    z, weights = _rule(np.unique([*np.linspace(-30, 30, 41), *(cut for cut in cuts if abs(cut) < 30)]))
+    z, weights = rule(np.unique([*np.linspace(-30, 30, 41), *(cut for cut in cuts if abs(cut) < 30)]))
     x = np.where(z < 0, law.ppf(special.expit(z)), law.isf(special.expit(-z)))
     return x, weights * special.expit(z) * special.expit(-z)
 
