@@ -47,6 +47,7 @@ CLOSED = [
     ("Phi(x)^2*exp(-(x - m)^2/2)", LINE, ""),
     ("Phi(-x)*exp(-a*x)", HALF, "a > 0"),
     ("exp(-1/x^2)*Phi((a + b - 2*x)/(2*x))/x^2", HALF, ""),
+    ("exp(-(a - b)^2*x^2)*Phi(1 - x)", HALF, ""),
     ("x*Phi(-x)", HALF, ""),
     ("log(Phi(x))*exp(-x^2/2)", LINE, ""),
     ("log(abs(x))*exp(-(x - m)^2/2)", LINE, ""),
@@ -103,6 +104,7 @@ CLOSED = [
     ("log(x + y)*x^(a - 1)*exp(-x - y)", QUADRANT, "a > 0"),
     ("x/(x + y)*exp(-x - a*y)", QUADRANT, "a > 0"),
     ("atan((x + y - 2)/abs(x - y))*exp(-(x - m)^2/2 - (y - m)^2/2)", PLANE, ""),
+    ("(pi - 2*atan((x + y + 3)/abs(x - y)))*exp(-((x - m)^2 + (y - m)^2)/a)", PLANE, "a > 0"),
     ("max(x, y)^2", f"{UNIT}; y, 0, 1", ""),
     ("min(x, y)*exp(-a*(x + y))", QUADRANT, "a > 0"),
     ("abs(y)*exp(x)", "x, 0, y; y, -1, 2", ""),
@@ -136,7 +138,7 @@ REDUCED = [
     ("exp(-x)/(2*exp(1000000*x) - x)", HALF, ""),
     ("x^x", UNIT, ""),
     ("log(j + 1/2)*p^j", ALL, "0 < p < 1"),
-    ("log(pi - 2*atan((x + y)/abs(x - y)))*exp(-(x - m)^2/2 - (y - m)^2/2)", PLANE, ""),
+    ("log(pi - 2*atan((x + y - a)/abs(x - y)))*exp(-(x - m)^2/2 - (y - m)^2/2)", PLANE, ""),
 ]
 
 DIVERGENT = [

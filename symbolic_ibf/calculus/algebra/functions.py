@@ -1,6 +1,7 @@
 """One spelling for each special function: Φ for the error functions, Γ for factorials, and so on."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -32,72 +33,61 @@ def series_term(upper: list[Expr], lower: list[Expr], z: Expr, n: int) -> Expr:
     return over(above, sp.factorial(n), *(rising(b, n) for b in lower))
 
 
-_DEFINITIONS: dict[type, Callable[..., Expr]] = {
-    sp.erf: lambda z: 2 * Phi(sp.sqrt(2) * z) - 1,
-    sp.erfc: lambda z: 2 * Phi(-sp.sqrt(2) * z),
-    sp.erfi: lambda z: 2 * sp.exp(z**2) * Dawson(z) / sp.sqrt(sp.pi),
-    sp.factorial: lambda n: gamma(n + 1),
-    sp.binomial: lambda n, k: over(gamma(n + 1), gamma(k + 1), gamma(n - k + 1)),
-    sp.beta: lambda a, b=None: over(times(gamma(a), gamma(b or a)), gamma(a + (b or a))),
-    sp.RisingFactorial: lambda a, n: over(gamma(a + n), gamma(a)),
-    sp.loggamma: lambda z: call(sp.log, gamma(z)),
-    sp.atanh: lambda z: times(S.Half, call(sp.log, over(1 + z, 1 - z))),
-    sp.Heaviside: lambda z, _: (1 + call(sp.sign, z)) / 2,
-}
-
-
 def rewritten(expr: Expr, normal: "Normaliser") -> Product:
     if isinstance(expr, sp.hyper):
-        upper, lower = ([normal.argument(a) for a in row] for row in (expr.ap, expr.bq))
-        z = normal.argument(expr.argument)
-        counts = [1] if z is S.Zero else [1 - a.p for a in upper if a.is_Integer and -_MOST_TERMS < a.p <= 0]
-        if counts:
-            return normal.product(plus(*(series_term(upper, lower, z, n) for n in range(min(counts)))))
-        return factor(sp.hyper(upper, lower, z))
+        return _series(expr, normal)
     arguments = [normal.argument(argument) for argument in expr.args]
-    if S.NaN in arguments:
+    if any(normal.product(argument).coefficient is S.NaN for argument in arguments):
         return Product(S.NaN)
-    if expr.func in _DEFINITIONS:
-        return normal.product(_DEFINITIONS[expr.func](*arguments))
     if isinstance(expr, (sp.Min, sp.Max)):
         return _extreme(expr.func, arguments, normal)
-    if (
-        isinstance(expr, sp.betainc)
-        and arguments[1].is_Integer
-        and 0 < arguments[1] < _MOST_TERMS
-        and arguments[2] == 0
-    ):
-        a, b, _, z = arguments
-        return normal.product(over(times(power(z, a), sp.hyper([1 - b, a], [a + 1], z)), a))
-    if isinstance(expr, (sp.lowergamma, sp.uppergamma)):
-        simpler = _incomplete_gamma(isinstance(expr, sp.uppergamma), *arguments)
-        return normal.product(simpler) if simpler is not None else factor(call(expr.func, *arguments))
-    if S.Zero in arguments or arguments[-1].is_Number or all(a.is_number for a in arguments):
-        value = expr.func(*arguments)
-        if value.func != expr.func:
-            return normal.product(value)
+    simpler = (
+        _DEFINITIONS[expr.func](*arguments) if expr.func in _DEFINITIONS else _value(expr.func, arguments)
+    )
+    if simpler is not None:
+        return normal.product(simpler)
     if isinstance(expr, sp.gamma):
         return _shifted_gamma(arguments[0], normal)
-    if (
-        isinstance(expr, sp.besseli)
-        and arguments[0].is_Integer
-        and (order := abs(arguments[0])) != arguments[0]
-    ):
-        return normal.product(call(sp.besseli, order, arguments[1]))
-    if isinstance(expr, sp.besseli) and arguments[0].is_Integer and 1 < arguments[0] <= LONGEST_SHIFT:
-        order, z = arguments
-        before, last = (call(sp.besseli, order - step, z) for step in (2, 1))
-        return normal.product(minus(before, over(times(2 * (order - 1), last), z)))
     if isinstance(expr, sp.polygamma):
         return _shifted_polygamma(*arguments, normal=normal)
-    if isinstance(expr, sp.sign) and (signs := normal.facts.signs(arguments[0]) & ~ZERO) in (
-        POSITIVE,
-        NEGATIVE,
-    ):
+    signs = normal.facts.signs(arguments[0]) & ~ZERO if isinstance(expr, sp.sign) else None
+    if signs in (POSITIVE, NEGATIVE):
         return Product(S.One if signs == POSITIVE else S.NegativeOne)
     if isinstance(expr, _ODD) and normal.product(arguments[0]).coefficient < 0:
         return Product(S.NegativeOne, {call(expr.func, normal.argument(-arguments[0])): S.One})
     return factor(call(expr.func, *arguments))
+
+
+def _value(function: type[Expr], arguments: list[Expr]) -> Expr | None:
+    """SymPy's value at a special point."""
+    special = S.Zero in arguments or arguments[-1].is_Number or all(a.is_number for a in arguments)
+    value = function(*arguments) if special else None
+    return None if value is None or value.func == function else value
+
+
+def _series(function: Expr, normal: "Normaliser") -> Product:
+    upper, lower = ([normal.argument(a) for a in row] for row in (function.ap, function.bq))
+    z = normal.argument(function.argument)
+    counts = [1] if z is S.Zero else [1 - a.p for a in upper if a.is_Integer and -_MOST_TERMS < a.p <= 0]
+    if counts:
+        return normal.product(plus(*(series_term(upper, lower, z, n) for n in range(min(counts)))))
+    return factor(sp.hyper(upper, lower, z))
+
+
+def _incomplete_beta(a: Expr, b: Expr, start: Expr, z: Expr) -> Expr | None:
+    if b.is_Integer and 0 < b < _MOST_TERMS and start is S.Zero:
+        return over(times(power(z, a), sp.hyper([1 - b, a], [a + 1], z)), a)
+    return None
+
+
+def _bessel_i(order: Expr, z: Expr) -> Expr | None:
+    """Whole orders through orders 0 and 1."""
+    if not order.is_Integer or order in (0, 1) or abs(order) > LONGEST_SHIFT:
+        return sp.besseli(order, z) if z is S.Zero else None
+    if order < 0:
+        return call(sp.besseli, -order, z)
+    before, last = (call(sp.besseli, order - step, z) for step in (2, 1))
+    return minus(before, over(times(2 * (order - 1), last), z))
 
 
 def _extreme(kind: type[Expr], arguments: list[Expr], normal: "Normaliser") -> Product:
@@ -136,7 +126,7 @@ def _shifted_polygamma(order: Expr, z: Expr, *, normal: "Normaliser") -> Product
     return normal.added([factor(call(sp.polygamma, order, start)), *map(normal.product, steps)])
 
 
-def _incomplete_gamma(upper: bool, s: Expr, z: Expr) -> Expr | None:
+def _incomplete_gamma(s: Expr, z: Expr, *, upper: bool) -> Expr | None:
     """The elementary forms at small whole and half orders, and the values at the ends."""
     if z is S.Zero or z is S.Infinity:
         return gamma(s) if upper == (z is S.Zero) else S.Zero
@@ -155,3 +145,21 @@ def _incomplete_gamma(upper: bool, s: Expr, z: Expr) -> Expr | None:
     if s > 1:
         return plus(times(s - 1, call(function, s - 1, z)), times(direction, power(z, s - 1), decay))
     return over(minus(call(function, s + 1, z), times(direction, power(z, s), decay)), s)
+
+
+_DEFINITIONS: dict[type, Callable[..., Expr | None]] = {
+    sp.lowergamma: partial(_incomplete_gamma, upper=False),
+    sp.uppergamma: partial(_incomplete_gamma, upper=True),
+    sp.betainc: _incomplete_beta,
+    sp.besseli: _bessel_i,
+    sp.erf: lambda z: 2 * Phi(sp.sqrt(2) * z) - 1,
+    sp.erfc: lambda z: 2 * Phi(-sp.sqrt(2) * z),
+    sp.erfi: lambda z: 2 * sp.exp(z**2) * Dawson(z) / sp.sqrt(sp.pi),
+    sp.factorial: lambda n: gamma(n + 1),
+    sp.binomial: lambda n, k: over(gamma(n + 1), gamma(k + 1), gamma(n - k + 1)),
+    sp.beta: lambda a, b=None: over(times(gamma(a), gamma(b or a)), gamma(a + (b or a))),
+    sp.RisingFactorial: lambda a, n: over(gamma(a + n), gamma(a)),
+    sp.loggamma: lambda z: call(sp.log, gamma(z)),
+    sp.atanh: lambda z: times(S.Half, call(sp.log, over(1 + z, 1 - z))),
+    sp.Heaviside: lambda z, _: (1 + call(sp.sign, z)) / 2,
+}

@@ -102,7 +102,8 @@ class _Writer:
         if isinstance(base, (sp.Integral, sp.Sum)):
             limits = [Limit(x, self.write(low), self.write(high)) for x, low, high in base.limits]
             inside = _Writer(Normaliser(facts_inside(self._normal.facts, limits)))
-            return total(inside.write(base.function), limits)
+            number, function = inside.write(base.function).as_coeff_Mul()
+            return number * total(function, limits)
         if isinstance(base, sp.hyper):
             return sp.hyper(base.ap, base.bq, self.write(base.argument))
         if isinstance(base, sp.gamma) and is_whole(base.args[0]) and base.args[0].as_coeff_Add()[0] > 0:

@@ -145,7 +145,7 @@ def mean_of_cdf(task: Task) -> Iterator[Move]:
     """E Φ(αZ + β) = P(Z' - αZ < β) = Φ(β/√(1 + α²)). Stein's identity removes a polynomial."""
     x, law = task.variables[0], normal_part(task)
     cdfs = _linear_cdfs(task, law) if law and task.is_whole_line else []
-    if law is None or len(cdfs) != 1 or not task.facts.is_positive(law.precision):
+    if law is None or len(cdfs) != 1 or not task.facts.is_nonnegative(law.precision):
         return
     ((cdf, slope, offset),) = cdfs
     polynomial = task.shape.polynomial(x, task.inside, besides=[cdf])
@@ -165,7 +165,7 @@ def bivariate_probability(task: Task) -> Iterator[Move]:
     if (
         law is None
         or task.shape.powers.keys() != {row[0] for row in cdfs}
-        or not task.facts.is_positive(law.precision)
+        or not task.facts.is_nonnegative(law.precision)
     ):
         return
     events = [(over(offset, _spread(slope)), over(slope, _spread(slope))) for _, slope, offset in cdfs]

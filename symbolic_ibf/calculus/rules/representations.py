@@ -10,7 +10,6 @@ from symbolic_ibf.calculus.algebra.normal import facts_inside
 from symbolic_ibf.calculus.rules.logarithms import as_derivative
 from symbolic_ibf.calculus.rules.rational import SEPARATION
 from symbolic_ibf.calculus.rules.structure import coupling
-from symbolic_ibf.calculus.shape import coefficients
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, exponential
 from symbolic_ibf.core.functions import Phi
 from symbolic_ibf.core.symbols import Limit
@@ -153,10 +152,7 @@ def logarithm_of_sum(task: Task) -> Iterator[Move]:
 
 
 def along_the_mean(task: Task) -> Iterator[Move]:
-    """E g(X) = E g(X - m) + ∫ m E g'(X - m + tm) dt over 0 < t < 1, for a normal X.
-
-    Here m is the distance from the mean of X to the centre about which g is odd.
-    """
+    """E g(X) = E g(X - m) + ∫ m E g'(X - m + tm) dt over 0 < t < 1, for a normal X with mean m."""
     angles = [
         base for base in coupling(task) if isinstance(base, sp.atan) and task.shape.powers.get(base) == 1
     ]
@@ -165,11 +161,7 @@ def along_the_mean(task: Task) -> Iterator[Move]:
         alone = [part for part in exponent if depends(part, [x])]
         others = [base for base in task.shape.powers if depends(base, [x])]
         if set(alone) == {x, x**2} and others == angles and (low, high) == (-sp.oo, sp.oo):
-            line = coefficients(angles[0].args[0], x, task.inside, most=1) or [S.Zero, S.One]
-            centre = task.inside(over(-line[0], line[1]))
-            if depends(centre, task.variables):
-                continue
-            t, mean = task.fresh("t"), task.outside(minus(over(-exponent[x], 2 * exponent[x**2]), centre))
+            t, mean = task.fresh("t"), task.outside(over(-exponent[x], 2 * exponent[x**2]))
             moved = substituted(task.shape.without(*angles), {x: plus(x, times(1 - t, mean))})
             start = task.of(times(substituted(moved, {t: S.Zero}), angles[0]))
             slope = times(mean, moved, derivative(angles[0], x))

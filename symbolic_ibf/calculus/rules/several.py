@@ -185,6 +185,17 @@ def fold(task: Task) -> Iterator[Move]:
             yield becomes(_replaced(task, {x: x}, sp.Integer(2), Limit(x, *_HALF_LINE)))
 
 
+def to_the_origin(task: Task) -> Iterator[Move]:
+    """A variable on the whole line that is coupled only through x - c, as that difference."""
+    for x in [limit.variable for limit in _coupled(task) if limit[1:] == _LINE and task.is_box]:
+        sums = {s for part in coupling(task) for s in parts_of(part, sp.Add) if x in symbols_of(s)}
+        alone = [s for s in sums if symbols_of(s).intersection(task.variables) == {x}]
+        line = coefficients(alone[0], x, task.inside, most=1) if len(alone) == 1 else None
+        if line and not any(depends(substituted(part, {alone[0]: S.One}), [x]) for part in coupling(task)):
+            (y,), centre = _fresh(task, "y"), task.outside(over(-line[0], line[1]))
+            yield becomes(_replaced(task, {x: y + centre}, S.One, Limit(y, *_LINE)), (y, x - centre))
+
+
 def _fewer_couplings(changed: Task, task: Task) -> bool:
     """Whether the factors outside the exponential hold fewer variables together than they did."""
 
@@ -288,6 +299,7 @@ CHANGES = (
     Rule("passing to a sum of squares", radial),
     Rule("passing to the mean and the differences", helmert),
     Rule("symmetry", fold),
+    Rule("a change of variable", to_the_origin),
     Rule("a change of variable", to_the_summands),
 )
 SUMS = (Rule("passing to a sum and a share", to_sum_and_share),)
