@@ -1,5 +1,7 @@
 """The `ibf` command. A command imports the library only when it runs, so that `ibf --help` is instant."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -11,6 +13,8 @@ from symbolic_ibf.cli.criteria import criteria
 from symbolic_ibf.cli.derive import derive, evaluate, project
 from symbolic_ibf.cli.examples import examples
 from symbolic_ibf.cli.verify import verify
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # importing SymPy makes many objects and little garbage
 
 app = typer.Typer(
     help="Derive, check and apply intrinsic priors and intrinsic Bayes factors.",
@@ -31,6 +35,8 @@ app.command()(examples)
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # the system takes the memory back sooner than a last collection would
     # Being told to end cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
