@@ -19,6 +19,7 @@ from symbolic_ibf.core.trees import (
     call,
     depends,
     derivative,
+    is_finite_throughout,
     minus,
     plus,
     power,
@@ -63,6 +64,8 @@ def divergence(task: Task, *, upper: bool) -> Divergence | bool | None:
     infinite = end in (S.Infinity, S.NegativeInfinity)
     if task.is_sum and not infinite:
         return False
+    if any(base.is_Pow for base in task.shape.powers):
+        return None  # signs that alternate can make a series of large terms converge
     point, jacobian = (-inward * t, S.One) if infinite else (end + inward / t, t**-2)
     inside = task.facts.between(t, S.One, S.Infinity).between(point, low, high)
     tail = _Tail(t, Normaliser(inside))
@@ -230,7 +233,7 @@ class _Tail:
         if trend < 0 and (small := _near_zero(function)) is not None:
             return self.leading(small)
         value = self._normal(substituted(function, {z: inner.constant if trend == 0 else S.Zero}))
-        if self._normal.signs(value) not in (POSITIVE, NEGATIVE) or not self._normal.product(value).is_finite:
+        if self._normal.signs(value) not in (POSITIVE, NEGATIVE) or not is_finite_throughout(value):
             raise _UnknownError
         return _Leading(value)
 

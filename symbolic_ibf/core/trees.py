@@ -96,6 +96,21 @@ def parts_of(expr: Basic, kinds: type | tuple[type, ...]) -> list[Expr]:
     return found
 
 
+def infinite_cases(value: Expr) -> list[Expr]:
+    """The infinite or undefined cases of a value, with nan where a factor hides the sign."""
+    if value in (S.Infinity, S.NegativeInfinity, S.NaN):
+        return [value]
+    if isinstance(value, sp.Piecewise):
+        return [end for piece in value.args for end in infinite_cases(piece.expr)]
+    if value.is_Add:
+        return [end for term in value.args for end in infinite_cases(term)]
+    return [S.NaN for part in value.args if infinite_cases(part)] if value.is_Mul or value.is_Pow else []
+
+
+def is_finite_throughout(value: Expr) -> bool:
+    return not infinite_cases(value)
+
+
 def substituted(expr: Basic, replacements: Mapping[Basic, Basic]) -> Expr:
     if expr in replacements:
         return replacements[expr]

@@ -109,6 +109,7 @@ CLOSED = [
     ("min(x, y)*exp(-a*(x + y))", QUADRANT, "a > 0"),
     ("abs(y)*exp(x)", "x, 0, y; y, -1, 2", ""),
     ("a", HALF, ""),
+    ("min(x, m)/(1 + exp(-x))", LINE, ""),
     ("x*y", "x, 0, y; y, 0, a", "a > 0"),
     ("1/(y^3*cosh((a - x)/y)*cosh((b - x)/y))", f"{LINE}; y, 0, oo", ""),
     # Sums.
@@ -136,6 +137,7 @@ REDUCED = [
     ("log(Phi(x))*exp(-(x - m)^2/2)", LINE, ""),
     ("Phi(-x)/Phi(x - 1)*exp(-(x - m)^2/2)", LINE, ""),
     ("exp(-x)/(2*exp(1000000*x) - x)", HALF, ""),
+    ("min(x, m)*log(1 + exp(x))", LINE, ""),
     ("x^x", UNIT, ""),
     ("log(j + 1/2)*p^j", ALL, "0 < p < 1"),
     ("log(pi - 2*atan((x + y - a)/abs(x - y)))*exp(-(x - m)^2/2 - (y - m)^2/2)", PLANE, ""),
@@ -155,6 +157,7 @@ DIVERGENT = [
     ("exp(-(a - x)^2/y^2)/y^2", f"{LINE}; y, 0, oo", "", sp.oo),
     ("exp(-x^2)/(2*Phi(abs(x)) - 1)", LINE, "", sp.oo),
     ("exp(-(x - m)^2 - (y - m)^2)/(pi + 2*atan((x + y)/abs(x - y)))", PLANE, "", sp.oo),
+    ("(-2)^j", ALL, "", sp.nan),
     ("1/j", "j, 1, oo", "", sp.oo),
     ("Gamma(j + 1/2)/factorial(j)", ALL, "", sp.oo),
     ("a^j*Gamma(j + 1/2)/(factorial(j)*lowergamma(j + 1/2, 1))", ALL, "a > 1", sp.oo),
@@ -206,3 +209,8 @@ def test_only_the_unsolved_terms_stay_in_the_sum():
     value = solved("(j + 1)*p^j*log(a^j*(2*j + 1)*(2*j + 3))", ALL, "0 < p < 1, a > 0")[0].value
     (rest,) = value.atoms(sp.Sum)
     assert not rest.has(symbol("a"))
+
+
+def test_an_alternating_series_is_not_judged_by_the_size_of_its_terms():
+    value = solved("(-1)^j*Gamma(j + b)/factorial(j)", ALL, "b > 0")[0].value
+    assert mpmath.almosteq(evaluate(value, {symbol("b"): sp.S.Half}), mpmath.sqrt(mpmath.pi / 2), 1e-12)

@@ -11,7 +11,16 @@ from symbolic_ibf.calculus.algebra.zero import is_zero
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.inequalities import negated
 from symbolic_ibf.core.signs import NEGATIVE, POSITIVE, ZERO
-from symbolic_ibf.core.trees import call, minus, over, parts_of, piecewise, substituted, times
+from symbolic_ibf.core.trees import (
+    call,
+    is_finite_throughout,
+    minus,
+    over,
+    parts_of,
+    piecewise,
+    substituted,
+    times,
+)
 
 Pieces = list[tuple[Expr, Basic]]
 
@@ -55,7 +64,7 @@ def _is_covered(value: Expr, pieces: Pieces, condition: Relational, normal: Norm
         return False
     for atom, offset, multiple in _linear_atoms(gap):
         other, own = (normal(substituted(v, {atom: -offset / multiple})) for v in (piecewise(*pieces), value))
-        singular = len(pieces) == 1 and not pieces[0][0].is_Number and not normal.product(other).is_finite
+        singular = len(pieces) == 1 and not pieces[0][0].is_Number and not is_finite_throughout(other)
         return other == own or singular or is_zero(minus(other, own), normal.facts)
     return False
 

@@ -12,7 +12,7 @@ from symbolic_ibf.calculus.algebra.products import Product, factor, multiplied, 
 from symbolic_ibf.calculus.algebra.sums import SumFactoriser
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.functions import Re, Root
-from symbolic_ibf.core.inequalities import relation
+from symbolic_ibf.core.inequalities import positivity, relation
 from symbolic_ibf.core.signs import NEGATIVE, POSITIVE, ZERO
 from symbolic_ibf.core.symbols import Limit
 from symbolic_ibf.core.trees import call, depends, is_whole, parts_of, piecewise, plus, size, times, total
@@ -142,7 +142,11 @@ class Normaliser:
         }
         sign = sp.Mul(*(-1 for b in unsigned if self.facts.is_nonpositive(b)))
         rest = {b: e for b, e in unsigned.items() if not self.facts.is_nonpositive(b)}
-        return Product(product.coefficient * sign, rest)
+        infinity, weight = product.coefficient * sign, Product(S.One, rest).expr
+        if not rest:
+            return Product(infinity)
+        sides = (infinity, positivity(weight)), (-infinity, positivity(weight, "<"))
+        return factor(piecewise(*sides, (S.Zero, S.true)))
 
     def added(self, products: Sequence[Product]) -> Product:
         terms = [p for p in products if p.coefficient is not S.Zero]

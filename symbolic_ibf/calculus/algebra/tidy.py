@@ -13,14 +13,12 @@ from symbolic_ibf.calculus.algebra.polynomials import TooLargeError
 from symbolic_ibf.calculus.algebra.products import Product, factor, multiplied
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.functions import Phi, Re, Root
-from symbolic_ibf.core.inequalities import positivity
 from symbolic_ibf.core.symbols import Limit, symbols_of
 from symbolic_ibf.core.trees import (
     call,
     is_whole,
     minus,
     parts_of,
-    piecewise,
     plus,
     power,
     size,
@@ -64,11 +62,6 @@ class _Writer:
         return self._written[expr]
 
     def _write(self, product: Product) -> Expr:
-        if not product.is_finite and product.powers:
-            infinity, weight = product.coefficient, self._write_product(Product(S.One, product.powers))
-            return piecewise(
-                (infinity, positivity(weight)), (-infinity, positivity(weight, "<")), (S.Zero, S.true)
-            )
         if not product.is_finite:
             return product.expr
         whole = self._write_product(product)

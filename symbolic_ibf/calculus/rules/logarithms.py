@@ -15,6 +15,7 @@ from symbolic_ibf.core.trees import (
     call,
     depends,
     derivative,
+    is_finite_throughout,
     over,
     parts_of,
     plus,
@@ -67,7 +68,7 @@ def _differentiated(value: Expr, small: Expr, order: int, task: Task) -> Expr:
             case = times(S.NegativeOne, derivative(case, small))
         found = normal(substituted(case, {small: S.Zero}))
         unknown = symbols_of(found) - symbols_of(task.expr) - task.facts.symbols
-        if unknown or not normal.product(found).is_finite or not normal.product(value).is_finite:
+        if unknown or not is_finite_throughout(found) or not is_finite_throughout(value):
             raise NotDifferentiableError(value)
         return found
 

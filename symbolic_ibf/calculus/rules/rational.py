@@ -12,7 +12,7 @@ from symbolic_ibf.calculus.rules.structure import weighted_sum
 from symbolic_ibf.calculus.shape import coefficients
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, result
 from symbolic_ibf.core.signs import NONZERO
-from symbolic_ibf.core.trees import call, minus, over, plus, power, substituted, times
+from symbolic_ibf.core.trees import call, is_finite_throughout, minus, over, plus, power, substituted, times
 
 _HIGHEST_DEGREE = 16
 _MOST_EFFORT = 30  # symbolic coefficients times the degree
@@ -161,7 +161,7 @@ def rational_function(task: Task) -> Iterator[Move]:
         return plus(*powers, *(_antiderivative(*term, end, task) for term in terms))
 
     value = task.outside(times(task.shape.constant, lead, minus(at(high), at(low))))
-    if task.outside.product(value).is_finite:
+    if is_finite_throughout(value):
         yield result(value)
 
 

@@ -17,6 +17,7 @@ from symbolic_ibf.core.trees import (
     call,
     depends,
     derivative,
+    is_finite_throughout,
     minus,
     over,
     parts_of,
@@ -42,8 +43,8 @@ def _exchanged(
             depends(f, limit[:1]) and f.args[0] != limit[0] for f in parts_of(value, (sp.log, sp.atan))
         ):
             return None  # by parts, one such function for another is no advance
-        if not task.outside.product(known).is_finite or value is S.NaN:
-            return None
+        if not (is_finite_throughout(known) and is_finite_throughout(value)):
+            return None  # the order may be exchanged only if nothing is infinite
         return Task(value, [limit], task.outside, around, added=known)
 
     shown = plus(*([start.expr] if start else []), total(first.expr, [limit]))
@@ -73,7 +74,7 @@ def by_parts(task: Task) -> Iterator[Move]:
             (task.at(high, function), -slope, Limit(x, low, t)),
         ]
         for value, weight, inner in sorted(ends, key=lambda end: end[0] is not S.Zero):
-            if task.outside.product(value).is_finite:
+            if is_finite_throughout(value):
                 start = None if value is S.Zero else task.of(times(rest, value))
                 yield _exchanged(task, times(rest, weight), Limit(t, low, high), start=start, inner=inner)
                 break

@@ -15,7 +15,17 @@ from symbolic_ibf.calculus.task import Move, Role, Rule, Task, becomes, cases, e
 from symbolic_ibf.core.inequalities import positivity
 from symbolic_ibf.core.signs import POSITIVE, ZERO
 from symbolic_ibf.core.symbols import Limit, symbols_of
-from symbolic_ibf.core.trees import depends, minus, over, parts_of, plus, power, substituted, times
+from symbolic_ibf.core.trees import (
+    depends,
+    is_finite_throughout,
+    minus,
+    over,
+    parts_of,
+    plus,
+    power,
+    substituted,
+    times,
+)
 
 _FEW_TERMS = 3
 _MOST_TERMS = 60
@@ -93,13 +103,17 @@ def _summed(series: _Series, polynomial: list[Expr], task: Task) -> Expr:
     return times(*series.first, plus(*terms))
 
 
+def _room(series: _Series, polynomial: list[Expr]) -> Expr:
+    """At |z| = 1 the terms shrink like j^(-1 - room)."""
+    return sp.Add(*series.lower) - sp.Add(*series.upper) - len(polynomial) + 1
+
+
 def _converges(series: _Series, polynomial: list[Expr], task: Task) -> bool:
     excess, z = len(series.upper) - len(series.lower) - 1, task.outside(times(*series.z))
     if excess:
         return excess < 0
-    room = sp.Add(*series.lower) - sp.Add(*series.upper) - len(polynomial) + 1
     if z in (S.One, S.NegativeOne):
-        return task.facts.is_positive(room + (1 if z == -1 else 0))
+        return task.facts.is_positive(_room(series, polynomial) + (1 if z == -1 else 0))
     return all(task.outside.signs(plus(S.One, side)) == POSITIVE for side in (z, -z))
 
 
@@ -113,10 +127,14 @@ def hypergeometric_series(task: Task) -> Iterator[Move]:
     ends = high is not S.Infinity and any(task.outside(a + high) is S.Zero for a in series.upper)
     if ends or (high is S.Infinity and _converges(series, polynomial, task)):
         value = task.outside(_summed(series, polynomial, task))
-        if task.outside.product(value).is_finite:
+        if is_finite_throughout(value):
             yield result(value)
     elif high is S.Infinity and len(series.upper) == len(series.lower) + 1:
         z = task.outside(times(*series.z))
+        if task.facts.is_negative(1 + z) or (
+            task.facts.is_nonpositive(1 + z) and task.facts.is_nonpositive(_room(series, polynomial) + 1)
+        ):
+            yield result(S.NaN)  # the terms alternate and do not shrink
         questions = [positivity(task.outside.argument(plus(S.One, side))) for side in (-z, z)]
         if not task.facts.is_nonnegative(z) and all(task.facts.holds(q) is not False for q in questions):
             yield from (cases(task, q) for q in questions if task.facts.holds(q) is None)

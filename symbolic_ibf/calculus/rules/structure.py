@@ -12,7 +12,17 @@ from symbolic_ibf.calculus.task import Move, Role, Rule, Task, cases, result
 from symbolic_ibf.core.inequalities import relation
 from symbolic_ibf.core.signs import NEGATIVE, NONZERO, POSITIVE
 from symbolic_ibf.core.symbols import Limit, symbols_of
-from symbolic_ibf.core.trees import depends, minus, parts_of, plus, power, substituted, times, total
+from symbolic_ibf.core.trees import (
+    depends,
+    infinite_cases,
+    minus,
+    parts_of,
+    plus,
+    power,
+    substituted,
+    times,
+    total,
+)
 
 _INFINITIES = (S.Infinity, S.NegativeInfinity)
 _MOST_PARTS = 40
@@ -76,7 +86,7 @@ def weighted_sum(task: Task, shared: Expr, terms: dict[Expr, Expr]) -> Move:
 
     def combine(*values: Expr) -> Expr | Task | None:
         weighted = [task.outside(times(c, value)) for c, value in zip(terms.values(), values, strict=True)]
-        ends = {end for value in weighted for end in _ends(value)}
+        ends = {end for value in weighted for end in infinite_cases(value)}
         unsolved = [value.has(sp.Integral, sp.Sum) for value in values]
         if ends and (any(unsolved) or len(ends) > 1 or S.NaN in ends):
             return None
@@ -91,17 +101,6 @@ def weighted_sum(task: Task, shared: Expr, terms: dict[Expr, Expr]) -> Move:
     parts = [task.of(times(shared, part)) for part in terms]
     shown = plus(*(task.outside(times(c, part.expr)) for c, part in zip(terms.values(), parts, strict=True)))
     return Move(combine, parts, shown=shown)
-
-
-def _ends(value: Expr) -> list[Expr]:
-    """The infinite or undefined cases of a value, with nan where a factor hides the sign."""
-    if value in (*_INFINITIES, S.NaN):
-        return [value]
-    if isinstance(value, sp.Piecewise):
-        return [end for piece in value.args for end in _ends(piece.expr)]
-    if value.is_Add:
-        return [end for term in value.args for end in _ends(term)]
-    return [S.NaN for part in value.args if _ends(part)] if value.is_Mul or value.is_Pow else []
 
 
 def coupling(task: Task) -> list[Expr]:
