@@ -15,7 +15,7 @@ HOME = Path(os.environ.get("IBF_VENV", ROOT / ".venv")).resolve()
 PROGRAMS = HOME / ("Scripts" if os.name == "nt" else "bin")
 EXTRAS = {
     "ibf": "",
-    "python": "",
+    "python": "[benchmark]",
     "pytest": "[test]",
     "ruff": "[lint]",
     "mypy": "[lint]",

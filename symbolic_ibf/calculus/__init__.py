@@ -3,6 +3,6 @@
 from symbolic_ibf.calculus.algebra.tidy import expand_logs, tidy
 from symbolic_ibf.calculus.algebra.zero import is_zero
 from symbolic_ibf.calculus.rules.gaussian import COMPLEX_RULES
-from symbolic_ibf.calculus.search import integrate, summation
+from symbolic_ibf.calculus.search import integrate
 
-__all__ = ["COMPLEX_RULES", "expand_logs", "integrate", "is_zero", "summation", "tidy"]
+__all__ = ["COMPLEX_RULES", "expand_logs", "integrate", "is_zero", "tidy"]

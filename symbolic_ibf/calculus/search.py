@@ -81,9 +81,6 @@ def integrate(
     return Outcome(tidy(solution.value, facts), solution.steps)
 
 
-summation = integrate
-
-
 def _may_be_reversed(limit: Limit, outer: Sequence[Limit], facts: Facts) -> bool:
     """Whether outer variables can turn a range round. Rules in several variables take it that they cannot."""
     _, low, high = limit

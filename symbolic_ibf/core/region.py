@@ -29,7 +29,7 @@ class Region:
         """The region as a union of intersections, without those shown to be empty."""
         alternatives = sp.ordered(sp.Or.make_args(sp.to_dnf(self.condition)))
         cells = [tuple(sp.ordered(set(sp.And.make_args(cell)) - {S.true})) for cell in alternatives]
-        return tuple(cell for cell in cells if _is_possible(cell, Facts()))
+        return tuple(cell for cell in cells if can_hold(cell, Facts()))
 
     @cached_property
     def facts(self) -> Facts:
@@ -83,10 +83,10 @@ class Region:
                 plain = variable in part.args and not all(side.has(variable) for side in part.args)
                 parts.append(isolate(part, variable, facts if plain else facts.given(*simpler)))
             solved.append(sp.And(*parts))
-        return [cell for cell in Region(sp.Or(*solved)).cells if _is_possible(cell, facts)]
+        return [cell for cell in Region(sp.Or(*solved)).cells if can_hold(cell, facts)]
 
 
-def _is_possible(cell: Sequence[Basic], facts: Facts) -> bool:
+def can_hold(cell: Sequence[Basic], facts: Facts) -> bool:
     for part in cell:
         if facts.holds(part) is False:
             return False
@@ -96,10 +96,10 @@ def _is_possible(cell: Sequence[Basic], facts: Facts) -> bool:
 
 def _without(cell: tuple[Basic, ...], other: tuple[Basic, ...], facts: Facts) -> list[tuple[Basic, ...]]:
     """The cell outside another, in disjoint parts: by the first of the other's inequalities that fails."""
-    if not _is_possible((*cell, *other), facts):
+    if not can_hold((*cell, *other), facts):
         return [cell]
     parts = [(*cell, *other[:index], negated(broken)) for index, broken in enumerate(other)]
-    return [part for part in parts if _is_possible(part, facts)]
+    return [part for part in parts if can_hold(part, facts)]
 
 
 def _boxes_of_cell(cell: Sequence[Basic], variables: Sequence[Symbol], facts: Facts) -> list[Box]:

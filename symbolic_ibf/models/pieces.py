@@ -10,7 +10,7 @@ from sympy import Basic, Expr, S, Symbol
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.inequalities import relation
 from symbolic_ibf.core.inert import inert
-from symbolic_ibf.core.region import Region
+from symbolic_ibf.core.region import Region, can_hold
 from symbolic_ibf.core.symbols import fresh_symbol
 from symbolic_ibf.core.trees import BINDERS
 from symbolic_ibf.models.probing import negation
@@ -39,10 +39,7 @@ def branches(
 
 def is_possible(condition: Basic, facts: Facts) -> bool:
     """False only if the condition could be shown to contradict the facts."""
-    return any(
-        all(facts.given(*cell[:i]).holds(part) is not False for i, part in enumerate(cell))
-        for cell in Region(condition).cells
-    )
+    return any(can_hold(cell, facts) for cell in Region(condition).cells)
 
 
 def in_cases(pieces: Sequence[tuple[Basic, Expr]], facts: Facts) -> Expr:

@@ -7,7 +7,7 @@ from functools import lru_cache
 import sympy as sp
 from sympy import Expr, S, Symbol
 
-from symbolic_ibf.calculus import integrate, summation, tidy
+from symbolic_ibf.calculus import integrate, tidy
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.functions import Root
 from symbolic_ibf.core.inert import Integral, Sum, inert
@@ -33,10 +33,7 @@ def total(integrand: Expr, boxes: Sequence[Box], facts: Facts) -> Outcome:
     for root in sp.ordered(integrand.atoms(Root)):
         if root.free_symbols <= integrand.free_symbols - variables:
             return _with_root_named(root, integrand, boxes, facts)
-    parts = [
-        (summation if _counts(box) else integrate)(integrand, box, facts) if box else Outcome(integrand)
-        for box in boxes
-    ]
+    parts = [integrate(integrand, box, facts) if box else Outcome(integrand) for box in boxes]
     parts = [replace(part, value=inert(part.value)) for part in parts]
     if len(parts) == 1:
         return parts[0]
