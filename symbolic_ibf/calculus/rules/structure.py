@@ -24,7 +24,6 @@ from symbolic_ibf.core.trees import (
     total,
 )
 
-_INFINITIES = (S.Infinity, S.NegativeInfinity)
 _MOST_PARTS = 40
 
 
