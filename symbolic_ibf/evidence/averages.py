@@ -21,7 +21,7 @@ PlainFactors = Callable[[Block], Array]
 """B01 itself, which saves a logarithm and an exponential wherever it is of a moderate size."""
 
 _MODERATE = 1e100
-_PILOT_SIZE = 2**18
+_PILOT_SIZE = 2**17
 _BINS = 60
 _MOST_UNDECIDED = 0.02
 
@@ -94,6 +94,9 @@ class _LogFactors(NamedTuple):
     """Of those unusable."""
     plain: Array | None = None
     """B01, if it is at hand."""
+    least: float = -inf
+    greatest: float = inf
+    """Of the values, where that came with `plain`."""
 
 
 def average_over_subsets(
@@ -115,7 +118,7 @@ def average_over_subsets(
     done = 0
     for block in blocks():
         factors = _log_factors(marginals, plain, block)
-        window.add(factors.values)
+        window.add(factors.values, factors.least, factors.greatest)
         tally.add(block, factors)
         done += factors.values.size
         _log.info("averaging over %d training samples: %d%%", examined, 100 * done // examined)
@@ -140,8 +143,9 @@ def average_over_subsets(
 def _log_factors(marginals: LogMarginals, plain: PlainFactors | None, block: Block) -> _LogFactors:
     if plain is not None:
         factors = np.broadcast_to(plain(block), block.shape)
-        if factors.min() > 1 / _MODERATE and factors.max() < _MODERATE:
-            return _LogFactors(np.log(factors), plain=factors)
+        least, greatest = factors.min(), factors.max()
+        if least > 1 / _MODERATE and greatest < _MODERATE:
+            return _LogFactors(np.log(factors), 0, 0, factors, *np.log([least, greatest]).tolist())
     log_m0, log_m1 = marginals(block)
     with np.errstate(invalid="ignore"):
         values = np.subtract(log_m0, log_m1, out=np.empty(block.shape))
@@ -162,7 +166,7 @@ def _median_ranks(count: int, is_selection: bool) -> list[int]:
 
 
 def _histogram(values: Array) -> Histogram:
-    low, high = np.quantile(values, [0.0005, 0.9995], method="nearest")
+    low, high = np.sort(values)[[round(share * (values.size - 1)) for share in (0.0005, 0.9995)]]
     if high - low < 1e-9 * (1 + abs(low)):
         low, high = low - 0.5, high + 0.5
     counts, edges = np.histogram(values, min(_BINS, 5 + 2 * int(sqrt(values.size))), (low, high))
@@ -178,7 +182,7 @@ class _Sums:
         self.by_row = np.zeros(n)
 
     def add(self, block: Block, values: Array, scale: float = 1.0) -> None:
-        across, down = np.einsum("ij->i", values), np.einsum("ij->j", values)
+        across, down = np.einsum("ij->i", values), values.sum(axis=0)
         self.add_margins(block, scale * across, scale * down)
         if self.squares is not None:
             self.squares += scale**2 * float(np.einsum("ij,ij", values, values))
@@ -212,12 +216,12 @@ class _Tally:
 
     def add(self, block: Block, factors: _LogFactors) -> None:
         """The logs are overwritten."""
-        values, unusable, undecided, plain = factors
+        values, unusable, undecided, plain, _, greatest = factors
         self.unusable += unusable
         self.undecided += undecided
         if unusable == values.size:
             return
-        largest = float(np.fmax.reduce(values, axis=None) if unusable else values.max())
+        largest = greatest if plain is not None else float(np.fmax.reduce(values, axis=None))
         if largest > self.largest:
             self.factors.rescale(exp(self.largest - largest))
             self.largest = largest

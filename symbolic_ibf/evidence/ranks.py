@@ -41,7 +41,11 @@ class Window:
         """The values strictly inside, or a random part of them if they are too many."""
         return np.concatenate([np.empty(0), *self._kept])
 
-    def add(self, values: Array) -> None:
+    def add(self, values: Array, least: float = -inf, greatest: float = inf) -> None:
+        """Bounds, if the values hold no nan, can save looking at them."""
+        if greatest < self.low or least > self.high:
+            self._below += values.size if greatest < self.low else 0
+            return
         below = values < self.low
         self._below += int(np.count_nonzero(below))
         inside = values[below ^ (values <= self.high)]

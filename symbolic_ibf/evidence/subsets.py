@@ -10,6 +10,7 @@ from symbolic_ibf.marginals.arrays import Indices
 
 BLOCK_SIZE = 2**16  # so that a few arrays of this many doubles stay in the cache
 _BLOCK_WIDTH = 2**10
+_LISTED_AT_MOST = 2**13  # a set in a list costs several times as much as one in a product
 
 
 class Block(NamedTuple):
@@ -53,7 +54,7 @@ def random_subsets(n: int, k: int, count: int, seed: int) -> Iterator[Block]:
 
 def _subsets_of(start: int, stop: int, k: int) -> Iterator[Block]:
     """A set lies in one half of the rows, or joins a set from each half."""
-    if comb(stop - start, k) <= BLOCK_SIZE:
+    if comb(stop - start, k) <= _LISTED_AT_MOST:
         if k <= stop - start:
             yield Block.of(start + _table(stop - start, k))
         return

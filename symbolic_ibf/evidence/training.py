@@ -82,8 +82,12 @@ def training_samples(
     formulas: Formulas, table: Table, size: int, accuracy: Accuracy = FINE
 ) -> TrainingSamples:
     _log.info("checking the marginals of training samples")
+    are_many = comb(table.n, size) > _MANY
+    if are_many and comb(table.n, size) <= MOST_SAMPLES[0]:
+        # Neighbouring sets then have like factors, so most blocks lie to one side of the median.
+        table = table.take(np.argsort(table.observed, kind="stable"))
     first, second = routes = tuple(_route(formulas, m, table, size, accuracy) for m in formulas.marginals)
-    is_worth_it = comb(table.n, size) > _MANY and not (first.dimension or second.dimension)
+    is_worth_it = are_many and not (first.dimension or second.dimension)
     return TrainingSamples(
         table.n, size, routes, _plain_factors(formulas, table, size, first, second) if is_worth_it else None
     )

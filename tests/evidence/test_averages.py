@@ -113,3 +113,14 @@ def test_memory_does_not_grow_with_the_number_of_samples():
     tracemalloc.stop()
     assert found.used == 24_496_500
     assert peak < 20e6
+
+
+def test_sorted_rows_give_the_same_median_though_most_blocks_are_only_counted():
+    x = np.sort(np.random.default_rng(6).normal(size=2100))
+    marginals = normal_mean_marginals(x)
+    found = average_over_subsets(
+        marginals, x.size, 2, EVERYTHING, lambda b: np.exp(np.subtract(*marginals(b)))
+    )
+    a, b = x[np.array(np.triu_indices(x.size, 1))]
+    median = np.median(abs(a - b) / (np.pi * (a * a + b * b)))
+    assert found.corrections["median"].log == pytest.approx(np.log(median), abs=1e-12)

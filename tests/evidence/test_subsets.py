@@ -19,6 +19,7 @@ def listed(blocks):
 def test_every_set_comes_once_in_blocks_of_bounded_size(monkeypatch, n, k):
     monkeypatch.setattr(subsets, "BLOCK_SIZE", 24)
     monkeypatch.setattr(subsets, "_BLOCK_WIDTH", 5)
+    monkeypatch.setattr(subsets, "_LISTED_AT_MOST", 12)
     blocks = list(subsets.all_subsets(n, k))
     assert sorted(listed(blocks)) == list(combinations(range(n), k))
     assert all(np.prod(block.shape) <= 24 for block in blocks)

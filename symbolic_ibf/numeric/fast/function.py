@@ -18,6 +18,8 @@ from symbolic_ibf.numeric.fast.program import EXAGGERATION
 from symbolic_ibf.numeric.landmarks import depth
 
 _POINTS_AT_ONCE = 1 << 16
+_BUFFER = 512
+"""NumPy copies broadcast rows that are much shorter than its buffer, which triples the time of a sum."""
 _ROUNDING = 1e-12 * EXAGGERATION
 _TOLERANCES = (1e-10, 1e-10, 1e-7, 1e-5)
 """By the depth of the integrals."""
@@ -32,6 +34,7 @@ class Function:
         self, expr: Expr, symbols: Sequence[Symbol], region: Region, *, log: bool, careful: bool
     ) -> None:
         self._expr, self._symbols, self._region = sp.sympify(expr, strict=True), tuple(symbols), region
+        self._names = [symbol.name for symbol in symbols]
         self._log, self._careful, self._depth = log, careful, depth(self._expr)
         self._inside = Formulas([condition_on(region.closure(), symbols)], symbols)
         self._is_bare = not (careful or self._depth) and region.condition is sp.true
@@ -42,16 +45,17 @@ class Function:
             self._closed = Formulas([sp.log(self._expr, evaluate=False) if log else self._expr], symbols)
 
     def __call__(self, *values: Any, **named: Any) -> Any:
-        names = [symbol.name for symbol in self._symbols]
-        if len(values) > len(names) or sorted(named) != sorted(names[len(values) :]):
+        names = self._names
+        if len(values) > len(names) or named.keys() != set(names[len(values) :]):
             raise InputError(f"the function takes {', '.join(names) or 'no arguments'}")
         arrays = [np.asarray(v, dtype=float) for v in (*values, *(named[n] for n in names[len(values) :]))]
         shape = np.broadcast_shapes(*(array.shape for array in arrays))
         with np.errstate(all="ignore"):
-            if self._is_bare and 1 < math.prod(shape) <= _POINTS_AT_ONCE:
+            np.setbufsize(_BUFFER)  # until errstate ends
+            if self._is_bare and math.prod(shape) <= _POINTS_AT_ONCE:
                 (value,) = self._closed.at(arrays)
-                is_own = value.shape == shape and not any(value is array for array in arrays)
-                return value if is_own else np.full(shape, value)
+                is_own = shape and value.shape == shape and not any(value is array for array in arrays)
+                return (value if is_own else np.full(shape, value))[()]
             return self._in_blocks(arrays, shape)[()]
 
     def _in_blocks(self, arrays: list[Array], shape: tuple[int, ...]) -> Array:

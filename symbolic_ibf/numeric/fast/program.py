@@ -1,7 +1,8 @@
 """Expressions as a list of array operations, each distinct part done once. No code is generated."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from symbolic_ibf.core.functions import Root
 from symbolic_ibf.numeric.fast.logs import Array, Precision
 from symbolic_ibf.numeric.fast.special import (
     EXACT,
+    Folded,
     Operation,
     choose,
     keeps_precision,
@@ -25,6 +27,11 @@ from symbolic_ibf.numeric.stable import TOTALS
 
 EXAGGERATION = 16
 """About how many times its true size a rounding error has in a shaken run."""
+_LARGE = 4096
+
+# glibc hands freed memory back to the system unless it has once freed a larger block (see mallopt), and
+# fetching the pages again for every operation takes five times as long as the arithmetic.
+np.empty(2**21)
 
 
 class _Instruction(NamedTuple):
@@ -49,16 +56,42 @@ class Program:
         self._instructions: list[_Instruction] = []
         with np.errstate(all="ignore"):
             self._outputs = [self._slot(output) for output in outputs]
+        self._uses = list(self._last_uses())
 
     def run(self, inputs: Sequence[Array], *, shaken: bool = False) -> list[Array]:
         """If `shaken`, with rounding errors exaggerated: comparing the two shows how much they matter."""
         values = self._initial.copy()
         for slot, array in zip(self._inputs, inputs, strict=True):
             values[slot] = array
-        for target, operation, sources, shake in self._instructions:
-            value = operation(*[values[source] for source in sources])
-            values[target] = value * shake if shaken and shake != 1 else value
+        for (target, operation, sources, shake), (spent, spare) in zip(
+            self._instructions, self._uses, strict=True
+        ):
+            parts = [values[source] for source in sources]
+            if spare is not None and values[spare].size >= _LARGE:
+                values[target] = operation(*parts, spare=values[spare])
+            else:
+                values[target] = operation(*parts)
+            if shaken and shake != 1:
+                values[target] = values[target] * shake
+            for slot in spent:  # the next result then gets memory that is still in the cache
+                values[slot] = None
         return [values[slot] for slot in self._outputs]
+
+    def _last_uses(self) -> Iterator[tuple[list[int], int | None]]:
+        """For each instruction, the slots that nothing after it needs, and one that it may overwrite."""
+        uses = Counter([*self._outputs, *(slot for step in self._instructions for slot in step.sources)])
+        private = {
+            step.target
+            for step in self._instructions
+            if isinstance(step.operation, Folded) and uses[step.target] == 1
+        }
+        for _, operation, sources, _ in self._instructions:
+            uses.subtract(sources)
+            spare = min(private.intersection(sources), default=None)
+            yield (
+                [slot for slot in sources if not uses[slot]],
+                spare if isinstance(operation, Folded) else None,
+            )
 
     def _new(self, value: Any = None) -> int:
         self._initial.append(value)
@@ -85,6 +118,8 @@ class Program:
             return self._emit(
                 choose, [self._slot(part) for case in expr.args for part in case.args], exact=True
             )
+        if quotient := _as_quotient(expr):
+            return self._emit(Folded(np.divide), [self._slot(part) for part in quotient], exact=False)
         operation = operation_for(expr)
         coarse = self._precision is not np.float64 and not keeps_precision(expr)
         sources = [self._slot(argument) for argument in arguments_of(expr)]
@@ -120,6 +155,14 @@ class Program:
 
 def _in_doubles(operation: Operation, precision: Precision) -> Operation:
     return lambda *parts: np.asarray(operation(*(part.astype(float) for part in parts)), precision)
+
+
+def _as_quotient(expr: Basic) -> tuple[Expr, Expr] | None:
+    factors = list(expr.args) if expr.is_Mul else [expr]
+    for i, factor in enumerate(factors):
+        if factor.is_Pow and factor.exp == -1 and not _is_sign(factor):
+            return sp.Mul(*factors[:i], *factors[i + 1 :], evaluate=False), factor.base
+    return None
 
 
 def _is_sign(expr: Basic) -> bool:

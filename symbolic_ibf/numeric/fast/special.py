@@ -1,9 +1,9 @@
 """The array function for each function of a formula. SciPy is imported only if one needs it."""
 
 import math
-import operator
 from collections.abc import Callable
-from functools import cache, reduce
+from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import mpmath
@@ -26,14 +26,32 @@ _FEW = 4096
 """Up to this many points, as in a check, the standard library is quicker than importing SciPy."""
 
 
-def _folded(operation: Operation) -> Operation:
-    # The smallest arrays go first, so that fewer operations are done at full size.
-    return lambda *parts: reduce(operation, sorted(parts, key=lambda part: part.size))
+@dataclass(frozen=True)
+class Folded:
+    """A ufunc of one array, or folded over several. Its result is a new array, or else the spare one."""
+
+    operation: np.ufunc
+
+    def __call__(self, *parts: Array, spare: Array | None = None) -> Any:
+        """`spare` is a part that may be overwritten."""
+        if len(parts) == self.operation.nin:
+            return self.operation(*parts, out=spare if _can_hold(spare, *parts) else None)
+        # The smallest arrays go first, so that fewer operations are done at full size.
+        result, *rest = sorted(parts, key=lambda part: (part.size, part is not spare))
+        for part in rest:
+            is_free = (result is spare or part is spare) and _can_hold(spare, result, part)
+            result = self.operation(result, part, out=spare if is_free else None)
+        return result
+
+
+def _can_hold(spare: Array | None, *parts: Array) -> bool:
+    return spare is not None and (spare.shape, spare.dtype) == (
+        np.broadcast(*parts).shape,
+        np.result_type(*parts),
+    )
 
 
 def _power(base: Array, exponent: Array) -> Array:
-    if np.ndim(exponent) == 0 and exponent == -1:
-        return np.asarray(1 / base)
     if np.ndim(exponent) == 0 and exponent in (-3, -2, 3):
         return base * base * base if exponent == 3 else 1 / _power(base, -exponent)
     return base ** (float(exponent) if np.ndim(exponent) == 0 and exponent % 0.5 == 0 else exponent)
@@ -94,18 +112,18 @@ def choose(*pairs: Array) -> Array:
 
 
 EXACT: dict[type, Operation] = {
-    sp.Add: _folded(operator.add),
-    sp.Mul: _folded(operator.mul),
-    sp.Abs: np.abs,
+    sp.Add: Folded(np.add),
+    sp.Mul: Folded(np.multiply),
+    sp.Abs: Folded(np.abs),
     sp.sign: np.sign,
     sp.floor: np.floor,
     sp.ceiling: np.ceil,
     sp.Mod: np.mod,
     sp.Heaviside: np.heaviside,
-    sp.Min: _folded(np.minimum),
-    sp.Max: _folded(np.maximum),
-    sp.And: _folded(np.logical_and),
-    sp.Or: _folded(np.logical_or),
+    sp.Min: Folded(np.minimum),
+    sp.Max: Folded(np.maximum),
+    sp.And: Folded(np.logical_and),
+    sp.Or: Folded(np.logical_or),
     sp.Not: np.logical_not,
     sp.ITE: np.where,
     sp.Lt: np.less,
@@ -117,8 +135,8 @@ EXACT: dict[type, Operation] = {
 }
 _ELEMENTARY: dict[type, Operation] = {
     sp.Pow: _power,
-    sp.exp: np.exp,
-    sp.log: np.log,
+    sp.exp: Folded(np.exp),
+    sp.log: Folded(np.log),
     Log1p: _log1p,
     LogSum: log_sum,
     LogPhi: log_phi,
