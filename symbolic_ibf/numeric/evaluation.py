@@ -13,6 +13,7 @@ from sympy import Basic, Expr, S, Symbol
 from symbolic_ibf.core.errors import InputError, NumericalError
 from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.symbols import sorted_symbols
+from symbolic_ibf.core.trees import call, plus, times
 from symbolic_ibf.numeric.landmarks import depth
 from symbolic_ibf.numeric.precise.formula import Compiler, Point
 from symbolic_ibf.numeric.precise.values import MOST_BITS, Mpf
@@ -124,12 +125,33 @@ def _from_hardware(expr: Expr, at: At, digits: int) -> Estimate | None:
     if digits <= _MOST_HARDWARE_DIGITS:
         from symbolic_ibf.numeric.fast.extended import extended_value
 
-        found = extended_value(expr, at, 10.0**-digits)
+        known = dict(at)
+        rest = _without_special_values(expr, known) if digits > _FEW_DIGITS else expr
+        found = extended_value(rest, known, 10.0**-digits)
     if found is None and depth(expr) > 2:
         raise NumericalError(
             f"integrals nested so deeply could not be found to {digits} digits: ask for fewer"
         )
     return Estimate(*found) if found else None
+
+
+def _without_special_values(expr: Expr, at: dict[Symbol, Expr]) -> Expr:
+    """The closed terms or factors beside an integral become symbols, whose values are added to `at`.
+
+    The machine has special functions in doubles only.
+    """
+    if isinstance(expr, sp.exp):
+        return call(sp.exp, _without_special_values(expr.args[0], at))
+    if not (expr.is_Add or expr.is_Mul):
+        return expr
+    gathered = plus if expr.is_Add else times
+    closed = gathered(*(part for part in expr.args if not depth(part)))
+    if closed.atoms(sp.Function):
+        value = evaluate(closed, at, _MOST_HARDWARE_DIGITS + 5)
+        if 1e-300 < abs(value) < 1e300:
+            closed = sp.Dummy(real=True)
+            at[closed] = exact_number(value)
+    return gathered(closed, *(_without_special_values(part, at) for part in expr.args if depth(part)))
 
 
 def _value(compiler: Compiler, expr: Expr, point: Point, bits: int) -> Mpf:

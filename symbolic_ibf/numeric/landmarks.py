@@ -12,6 +12,7 @@ from sympy.core.relational import Relational
 from symbolic_ibf.core.errors import NumericalError
 from symbolic_ibf.core.functions import Phi, Root
 from symbolic_ibf.core.symbols import Limit
+from symbolic_ibf.numeric.growth import balanced_growth
 from symbolic_ibf.numeric.stable import TOTALS
 
 _BREAK_AT_ZERO = (sp.Abs, sp.sign, sp.log, sp.Heaviside)
@@ -38,6 +39,14 @@ def outermost(total: Expr) -> tuple[Expr, Limit]:
     if any(len(limit) != 3 for limit in total.limits):
         raise NumericalError("an integral without limits has no numerical value")
     return nested(total.func, total.function, inner), Limit(*last)
+
+
+def unbounded_variable(total: Expr) -> Symbol | None:
+    """That of an integral's last limits, if they run to infinity."""
+    if not isinstance(total, sp.Integral):
+        return None
+    variable, _, high = outermost(total)[1]
+    return variable if high is S.Infinity else None
 
 
 def nested(kind: type, function: Expr, limits: Sequence[Sequence[Expr]]) -> Expr:
@@ -123,6 +132,10 @@ def _breaking_after_integration(total: Expr) -> Iterator[Expr]:
                     yield feature.xreplace({variable: place})
     for end in ends:
         yield from _breaking(end)
+    if (
+        growth := unbounded_variable(total) and balanced_growth(inside, variable)
+    ) and growth.shortfall is not None:
+        yield growth.shortfall
 
 
 def _outside_totals(expr: Basic) -> Iterator[Basic]:

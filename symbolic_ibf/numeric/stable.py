@@ -6,11 +6,12 @@ The results are unevaluated trees, to be compiled or printed: simplifying one wo
 from typing import NamedTuple
 
 import sympy as sp
-from sympy import Basic, Expr, S
+from sympy import Basic, Expr, S, Symbol
 
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.functions import Dawson, Phi, Root
 from symbolic_ibf.core.trees import piecewise
+from symbolic_ibf.numeric.growth import GAMMAS, Growth, balanced_growth, gamma_arguments
 
 
 class Log1p(sp.Function):  # type: ignore[misc]
@@ -29,6 +30,12 @@ class LogPhi(sp.Function):  # type: ignore[misc]
     """log Φ(z)."""
 
     nargs = 1
+
+
+class LogScaledGamma(sp.Function):  # type: ignore[misc]
+    """LogScaledGamma(u, d) = log|Γ(u + d)| - u log|u| + u."""
+
+    nargs = 2
 
 
 class ScaledI(sp.Function):  # type: ignore[misc]
@@ -51,8 +58,7 @@ class SignedLog(NamedTuple):
 
 
 TOTALS = (sp.Integral, sp.Sum)
-_GAMMAS = (sp.gamma, sp.factorial, sp.beta, sp.binomial, sp.RisingFactorial, sp.FallingFactorial)
-_EXPONENTIAL = (sp.exp, Phi, sp.erfc, sp.erfi, sp.sinh, sp.cosh, sp.besseli, sp.besselk, *_GAMMAS, *TOTALS)
+_EXPONENTIAL = (sp.exp, Phi, sp.erfc, sp.erfi, sp.sinh, sp.cosh, sp.besseli, sp.besselk, *GAMMAS, *TOTALS)
 _HIGHEST_PLAIN_POWER = 3
 _PLAIN_NUMBER_BITS = 900
 
@@ -87,8 +93,9 @@ def with_small_tails(total: Expr) -> Expr:
 class Stabiliser:
     """Writes formulas as values or as signed logarithms, whichever keeps each part accurate."""
 
-    def __init__(self, facts: Facts | None = None) -> None:
-        self._facts = facts
+    def __init__(self, facts: Facts | None = None, unbounded: Symbol | None = None) -> None:
+        """`unbounded` is a variable that is integrated out to infinity."""
+        self._facts, self._unbounded = facts, unbounded
         self._logs: dict[Expr, SignedLog] = {}
 
     def value(self, expr: Basic) -> Basic:
@@ -123,7 +130,9 @@ class Stabiliser:
             return SignedLog(sp.sign(expr), sp.log(abs(expr)).evalf(20))
         if expr.is_Mul:
             parts = [self.signed_log(factor) for factor in expr.args]
-            return SignedLog(_times(*(p.sign for p in parts)), _plus(*(p.log for p in parts)))
+            growth = self._unbounded and balanced_growth(expr, self._unbounded)
+            logs = self._logs_of_growth(growth) if growth else [part.log for part in parts]
+            return SignedLog(_times(*(part.sign for part in parts)), _plus(*logs))
         if expr.is_Pow:
             (sign, log), power = self.signed_log(expr.base), self.value(expr.exp)
             unsigned = sign is S.One or (power.is_Integer and power.p % 2 == 0)
@@ -142,12 +151,23 @@ class Stabiliser:
             return SignedLog(_cases(list(signs), expr), _cases(list(logs), expr))
         return self._of_function(expr) or self._plain(expr, self.value(expr))
 
+    def _logs_of_growth(self, growth: Growth) -> list[Expr]:
+        t, rate = self._unbounded, self.signed_log(growth.base).log
+        if (shortfall := growth.shortfall) is not None:
+            is_near = sp.StrictLessThan(sp.Abs(shortfall, evaluate=False), S.Half, evaluate=False)
+            rate = piecewise((Log1p(shortfall, evaluate=False), is_near), (rate, S.true))
+        gammas = [
+            _times(power, LogScaledGamma(slope * t, self.value(shift), evaluate=False))
+            for slope, shift, power in growth.gammas
+        ]
+        return [_times(t, rate), *gammas, *(self.signed_log(factor).log for factor in growth.others)]
+
     def _of_function(self, expr: Expr) -> SignedLog | None:
         if isinstance(expr, sp.Abs):
             return SignedLog(S.One, self.signed_log(expr.args[0]).log)
         if not isinstance(expr, _EXPONENTIAL) or isinstance(expr, TOTALS):
             return None
-        if isinstance(expr, _GAMMAS) and not isinstance(expr, sp.gamma):
+        if isinstance(expr, GAMMAS) and not isinstance(expr, sp.gamma):
             return self.signed_log(_through_gamma(expr))
         last = expr.args[-1]
         z = self.value(last)
@@ -217,14 +237,7 @@ def _as_one_term(total: Expr) -> Expr | None:
 
 
 def _through_gamma(expr: Expr) -> Expr:
-    a, b = expr.args[0], expr.args[-1]
-    above, below = {
-        sp.factorial: ([a + 1], []),
-        sp.beta: ([a, b], [a + b]),
-        sp.binomial: ([a + 1], [b + 1, a - b + 1]),
-        sp.RisingFactorial: ([a + b], [a]),
-        sp.FallingFactorial: ([a + 1], [a - b + 1]),
-    }[expr.func]
+    above, below = gamma_arguments(expr)
     divisors = [sp.Pow(sp.gamma(z, evaluate=False), -1, evaluate=False) for z in below]
     return _times(*(sp.gamma(z, evaluate=False) for z in above), *divisors)
 

@@ -15,7 +15,7 @@ from symbolic_ibf.numeric.fast.program import EXAGGERATION, Program
 from symbolic_ibf.numeric.fast.quadrature import integrate
 from symbolic_ibf.numeric.fast.roots import only_root
 from symbolic_ibf.numeric.fast.series import add_up
-from symbolic_ibf.numeric.landmarks import depth, landmarks, oscillates, outermost
+from symbolic_ibf.numeric.landmarks import depth, landmarks, oscillates, outermost, unbounded_variable
 from symbolic_ibf.numeric.stable import Stabiliser
 
 _ROWS_AT_ONCE = 2048
@@ -29,11 +29,17 @@ class Formula:
     """Evaluates in logarithms, and estimates the errors of quadrature and of rounding."""
 
     def __init__(
-        self, expr: Expr, symbols: Sequence[Symbol], *, inner: bool = False, precision: Precision = np.float64
+        self,
+        expr: Expr,
+        symbols: Sequence[Symbol],
+        *,
+        inner: bool = False,
+        unbounded: Symbol | None = None,
+        precision: Precision = np.float64,
     ) -> None:
         self._precision = precision
         self._symbols = list(symbols)
-        self._program = Program(Stabiliser().signed_log(expr), symbols, precision)
+        self._program = Program(Stabiliser(unbounded=unbounded).signed_log(expr), symbols, precision)
         self._totals = [_total_for(total, inner, precision) for total in self._program.totals]
         self._is_total = self._program.totals == [expr] and not isinstance(expr, Root)
 
@@ -98,7 +104,13 @@ class _Total:
         places = marks.breaks + (() if inner or depth(inside) else marks.centres)
         edges = [limit.low, limit.high, *(() if isinstance(total, Root) else places)]
         self._edges = Formulas(edges, self._symbols, precision)
-        self._inside = Formula(inside, [*self._symbols, limit.variable], inner=True, precision=precision)
+        self._inside = Formula(
+            inside,
+            [*self._symbols, limit.variable],
+            inner=True,
+            unbounded=unbounded_variable(total),
+            precision=precision,
+        )
         self._steady = not oscillates(inside, limit.variable)
 
     def at(self, known: dict[Symbol, Array], tolerance: float, stake: Stake | None) -> Logs:

@@ -3,6 +3,7 @@
 With t = sinh u, the distance from an end is exp(t), so singular ends and heavy tails die away quickly.
 """
 
+import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,10 +11,10 @@ import numpy as np
 
 from symbolic_ibf.numeric.fast.logs import Array, epsilon
 
-_FURTHEST = 230.0
-"""Of t: the cube of exp(t) must be a double."""
-_NEAREST = 4096
-"""How near to an end a point may lie, in units of its last place."""
+_FURTHEST = (230.0, 920.0)
+"""Of t, in doubles and in a wider type, which must hold the cube of exp(t)."""
+_NEAREST = (4096, 128)
+"""Likewise, how near to an end a point may lie, in units of its last place."""
 _SAME_PLACE = 2.0**-30
 
 
@@ -48,11 +49,13 @@ class Panels:
 
     def reach(self) -> tuple[Array, Array]:
         """The least and the greatest u whose points can be told from the ends."""
+        is_wide = epsilon(self.low) < sys.float_info.epsilon
+        nearest, furthest = _NEAREST[is_wide], _FURTHEST[is_wide]
         gaps = (
-            np.where(np.isfinite(end), np.abs(end) * _NEAREST * epsilon(end), 0)
+            np.where(np.isfinite(end), np.abs(end) * nearest * epsilon(end), 0)
             for end in (self.low, self.high)
         )
-        below, above = (np.arcsinh(np.clip(np.log(self._unit / gap), 6, _FURTHEST)) for gap in gaps)
+        below, above = (np.arcsinh(np.clip(np.log(self._unit / gap), 6, furthest)) for gap in gaps)
         return -below, above
 
     def locate(self, u: Array) -> tuple[Array, Array]:

@@ -15,7 +15,7 @@ from symbolic_ibf.core.errors import NumericalError
 from symbolic_ibf.core.functions import Dawson, OwenT, TricomiU
 from symbolic_ibf.numeric.fast.logs import Array, log_sum
 from symbolic_ibf.numeric.precise import functions
-from symbolic_ibf.numeric.stable import Log1p, LogPhi, LogSum, ScaledI, ScaledK
+from symbolic_ibf.numeric.stable import Log1p, LogPhi, LogScaledGamma, LogSum, ScaledI, ScaledK
 
 Operation = Callable[..., Any]
 
@@ -85,14 +85,45 @@ def log_phi(z: Array) -> Array:
     return np.where(z > 0, np.log1p(-tail), np.where(z < -_FAR_NORMAL, far, np.log(tail)))
 
 
+def _once_for_each_row(operation: Operation) -> Operation:
+    """Inner integrals mostly share their nodes, so a costly function of the variable alone meets repeats."""
+
+    def sparing(z: Array, *others: Array) -> Any:
+        if z.ndim == 2 and z.size > _FEW and not any(other.ndim for other in others):
+            _, first, back = np.unique(z[:, 0] + z[:, -1], return_index=True, return_inverse=True)
+            if 2 * first.size < len(z) and np.array_equal(z[first][back], z):
+                return operation(z[first], *others)[back]
+        return operation(z, *others)
+
+    return sparing
+
+
+def _beyond_stirling(z: Array) -> Array:
+    """log Γ(z) - (z - 1/2) log z + z, for z from _STIRLING_FROM on."""
+    w = 1 / z.astype(float)  # only the first term is large enough to need more than a double
+    rest = np.polyval([1 / 156, -691 / 360360, 1 / 1188, -1 / 1680, 1 / 1260, -1 / 360], w * w) * w * w * w
+    return np.asarray(np.log(2 * np.arccos(z.dtype.type(-1))) / 2 + 1 / (12 * z) + rest)
+
+
 def _stirling(z: Array) -> Array:
     """log Γ(z) for z > 0 in extended precision, which SciPy lacks."""
-    small = z < _STIRLING_FROM
-    below = np.prod([np.where(small, z + i, 1) for i in range(_STIRLING_FROM)], axis=0)
+    small, last = z < _STIRLING_FROM, _STIRLING_FROM - 1
+    below = outer = z * (z + last)
+    for i in range(1, _STIRLING_FROM // 2):  # (z + i) (z + last - i)
+        below = below * (outer + i * (last - i))
     z = np.where(small, z + _STIRLING_FROM, z)
-    terms = np.array([1, -691, 1, -1, 1, -1, 1], z.dtype) / [156, 360360, 1188, 1680, 1260, 360, 12]
-    rest = np.log(2 * np.arccos(z.dtype.type(-1))) / 2 + np.polyval(terms, 1 / z**2) / z
-    return np.asarray((z - 0.5) * np.log(z) - z + rest - np.log(np.abs(below)) + np.where(z > 15, 0, np.nan))
+    log = (z - 0.5) * np.log(z) - z + _beyond_stirling(z) - np.log(np.where(small, np.abs(below), 1))
+    return np.where(z > last, log, np.nan)
+
+
+def _log_scaled_gamma(u: Array, shift: Array) -> Array:
+    u, shift = np.broadcast_arrays(u, shift)
+    far, result = (u > 1) & (u + shift > _STIRLING_FROM), np.empty_like(u)
+    v, d = u[far], shift[far]
+    result[far] = (d - 0.5) * np.log(v + d) + v * np.log1p(d / v) - d + _beyond_stirling(v + d)
+    v, d = u[~far], shift[~far]
+    result[~far] = _log_gamma(v + d) - v * np.log(np.abs(v) + (v == 0)) + v
+    return result
 
 
 def _log_gamma(z: Array) -> Array:
@@ -140,7 +171,8 @@ _ELEMENTARY: dict[type, Operation] = {
     Log1p: _log1p,
     LogSum: log_sum,
     LogPhi: log_phi,
-    sp.loggamma: _log_gamma,
+    sp.loggamma: _once_for_each_row(_log_gamma),
+    LogScaledGamma: _once_for_each_row(_log_scaled_gamma),
     sp.cot: lambda z: 1 / np.tan(z),
     sp.sech: lambda z: 1 / np.cosh(z),
     sp.acot: lambda z: np.atan(1 / z),

@@ -13,7 +13,7 @@ from symbolic_ibf.core.errors import InputError
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.functions import Root
 from symbolic_ibf.core.symbols import Limit, sorted_symbols
-from symbolic_ibf.numeric.landmarks import landmarks, outermost
+from symbolic_ibf.numeric.landmarks import landmarks, outermost, unbounded_variable
 from symbolic_ibf.numeric.stable import TOTALS, Log1p, LogPhi, LogSum, Stabiliser
 from symbolic_ibf.report.code.languages import Language
 
@@ -174,7 +174,9 @@ class Printer:
         if node not in self.terms:
             own = self._tolerance
             self._tolerance = _INNER_TOLERANCE if isinstance(node, sp.Integral) else own
-            shared, (sign, log) = self.block(Stabiliser(inside).signed_log(body), inside)
+            shared, (sign, log) = self.block(
+                Stabiliser(inside, unbounded_variable(node)).signed_log(body), inside
+            )
             self._tolerance = own
             name = f"{self.language.helper}term{len(self.terms) + 1}"
             self.terms[node] = Term(name, [self.name(limit.variable), *outer], shared, sign, log)

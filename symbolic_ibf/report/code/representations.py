@@ -9,7 +9,7 @@ from sympy import Expr, Integral, Symbol, exp, gamma, oo, pi
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.functions import OwenT, Root, TricomiU
 from symbolic_ibf.core.symbols import fresh_symbol
-from symbolic_ibf.numeric.landmarks import nested
+from symbolic_ibf.numeric.ends import with_exact_ends
 
 
 def _lerch(t: Symbol, z: Expr, s: Expr, a: Expr) -> Expr:
@@ -69,23 +69,7 @@ def portable(expr: Expr, facts: Facts) -> Expr:
         return _AS_TOTALS[call.func](fresh_symbol("t", taken | call.atoms(Symbol)), *call.args)
 
     known = (*_AS_TOTALS, *_RECIPROCALS, *_OF_RECIPROCALS, sp.hyper)
-    simpler = expr.replace(lambda node: isinstance(node, known), rewritten)
-    return simpler.replace(lambda node: isinstance(node, Integral), _with_exact_ends)
-
-
-def _with_exact_ends(integral: Integral) -> Expr:
-    """Carry (1 - x)^a on (0, 1) to the half line, since doubles cannot come near 1 as they can near 0."""
-    body = integral.function
-    for x, low, high in integral.limits:
-        sums = [part for part in body.atoms(sp.Add) if part.has(x) and part.is_polynomial(x)]
-        ends = [end for end in (low, high) if end != 0]
-        finite = not sp.Tuple(low, high).has(oo, -oo)
-        if finite and any(part.subs(x, end) == 0 for part in sums for end in ends):
-            moved = {x: (low + high * x) / (1 + x)}
-            body = body.xreplace(moved | {part: sp.factor(part.xreplace(moved)) for part in sums})
-            body, low, high = body * (high - low) / (1 + x) ** 2, sp.S.Zero, oo
-        body = nested(Integral, body, [(x, low, high)])
-    return body
+    return with_exact_ends(expr.replace(lambda node: isinstance(node, known), rewritten))
 
 
 def _hypergeometric(above: list[Expr], below: list[Expr], z: Expr, taken: set[Symbol], facts: Facts) -> Expr:
