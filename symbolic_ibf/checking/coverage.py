@@ -1,6 +1,7 @@
 """Points that reach every case of a formula."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
@@ -28,10 +29,20 @@ class Coverage(NamedTuple):
     """For each case of the formulas that could be reached, the numbers of the points in it."""
 
 
-def cover(formulas: Sequence[Expr], others: Sequence[Basic], region: Region, count: int) -> Coverage:
-    """About `count` points, and more if the formulas have more cases. `others` only bring their symbols."""
+def cover(
+    formulas: Sequence[Expr],
+    others: Sequence[Basic],
+    region: Region,
+    count: int,
+    suiting: Basic | None = None,
+) -> Coverage:
+    """About `count` points, and more if the formulas have more cases. `others` only bring their symbols.
+
+    The points are of the size that is natural to `suiting`, or else to the formulas.
+    """
     symbols = sorted_symbols(*formulas, *others, region.condition)
-    pool = sample_points(region, symbols, _POOL)
+    sample = partial(sample_points, symbols=symbols, suiting=formulas if suiting is None else [suiting])
+    pool = sample(region, count=_POOL)
     stated = dict.fromkeys(case for formula in formulas for case in _cases(formula, S.true))
     cases = [case for case in stated if case.free_symbols <= set(symbols) and not depth(case)][:_MOST_CASES]
     values = [value for f in formulas for pieces in f.atoms(sp.Piecewise) for value, _ in pieces.args]
@@ -39,13 +50,11 @@ def cover(formulas: Sequence[Expr], others: Sequence[Basic], region: Region, cou
     wanted = cases + [strip for case in cases if diverges for strip in _borders(case)]
     for case in wanted:
         if not any(_is_met(case, point) for point in pool) and region.facts.holds(case) is not False:
-            pool += sample_points(region & Region(case), symbols, 1)
+            pool += sample(region & Region(case), count=1)
     met = [{case for case in wanted if _is_met(case, point)} for point in pool]
     points = _most_varied(pool, met, count - (count > 3))
     if count > 3:
-        points += [
-            p for p in sample_points(region, symbols, 1, seed=1, spread=_WIDE_SPREAD) if p not in points
-        ]
+        points += [p for p in sample(region, count=1, seed=1, spread=_WIDE_SPREAD) if p not in points]
     members = [{i for i, point in enumerate(points) if _is_met(case, point)} for case in cases]
     return Coverage(points, [inside for inside in members if inside])
 

@@ -42,7 +42,7 @@ def check_projection(
     log_density = sp.log(target_density, evaluate=False)
     objective = total_over(sp.Mul(source_density, log_density, evaluate=False), source_boxes)
     given = (objective.free_symbols | target_region.condition.free_symbols) - claimed.keys()
-    coverage = cover(list(claimed.values()), list(given), region, _POINTS)
+    coverage = cover(list(claimed.values()), list(given), region, _POINTS, suiting=objective)
     if not coverage.points:
         return verdict([], coverage, _METHOD)
     symbols = list(coverage.points[0])
@@ -62,7 +62,9 @@ class _Contest:
         self._inside = vectorise(inside, [*symbols, *unknowns], careful=False)
 
     def finding(self, point: Point, best: Parameters) -> Finding:
-        distant = sample_points(self._space.renamed(point), self._unknowns, _DISTANT_RIVALS)
+        distant = sample_points(
+            self._space.renamed(point), self._unknowns, _DISTANT_RIVALS, suiting=[self._objective]
+        )
         rivals = [tuple(float(rival[unknown]) for unknown in self._unknowns) for rival in distant]
         if not all(map(mpmath.isfinite, best)):
             if rivals and all(score.value == -mpmath.inf for score in self._scores(point, rivals)):

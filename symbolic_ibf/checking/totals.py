@@ -54,7 +54,7 @@ def check_total(
     total = total_over(integrand, boxes)
     formula = sp.log(claimed, evaluate=False) if logarithm else claimed
     check = _TotalCheck(formula, total, integrand, boxes, floor=int(logarithm))
-    coverage = cover([claimed], [total], region, _POINTS[min(depth(total), len(_POINTS) - 1)])
+    coverage = cover([claimed], [total], region, _POINTS[min(depth(total), len(_POINTS) - 1)], suiting=total)
     return verdict(check.findings(coverage.points), coverage, check.method)
 
 

@@ -34,10 +34,11 @@ _LARGEST = 300  # expanding anything larger costs more than its sign is worth
 _MOST_TERMS = 400
 _MOST_TERMS_TO_FACTOR = 24
 _HIGHEST_DEGREE = 8
-_TRIALS = 10
+_TRIAL_SPREADS = (2, 5) * 7
 _draws = random.Random(0)
 _TRIAL_VALUES = [
-    [_draws.choice((-1, 1)) * math.exp(_draws.gauss(0, 2)) for _ in range(61)] for _ in range(_TRIALS)
+    [_draws.choice((-1, 1)) * math.exp(_draws.gauss(0, spread)) for _ in range(61)]
+    for spread in _TRIAL_SPREADS
 ]
 
 Signs = Mapping[Expr, int]

@@ -40,7 +40,7 @@ class Equations:
         """Put u and v into both equations. Each quantity is evaluated by itself, at the projected point."""
         residuals = []
         for H, own, other, projection, power in ((self.H1, v, u, self.P0, 1), (self.H0, u, v, self.P1, -1)):
-            for point in sample_points(H.region, H.arguments, _POINTS, seed=1):
+            for point in sample_points(H.region, H.arguments, _POINTS, seed=1, suiting=[H.expr]):
                 image = moved(projection.point, point)
                 values = image is not None and positive_values(
                     (own, point), (H.expr, point), (other, point | image)

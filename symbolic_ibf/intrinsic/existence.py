@@ -57,17 +57,19 @@ class Side:
     def _fails_widely(self) -> bool:
         if self.degenerate is not S.false:
             return self._matters(self.degenerate) and has_room(self.degenerate, self.H.region)
-        points = (
-            sample_points(self.H.region, self.H.arguments, _POINTS) if self.H.form is Form.NUMERIC else []
+        H = self.H
+        return H.form is Form.NUMERIC and any(
+            map(self._fails_at, sample_points(H.region, H.arguments, _POINTS, suiting=[H.expr]))
         )
-        return any(map(self._fails_at, points))
 
     def _fails_at_images(self) -> bool:
         if self.projection.kind is ProjectionKind.UNSOLVED:
             return False
         source, point = self.projection.source, self.projection.point
         if self.degenerate is S.false:
-            starts = sample_points(source.valid, [*source.parameters, *self.constants], 1)
+            starts = sample_points(
+                source.valid, [*source.parameters, *self.constants], 1, suiting=[source.density]
+            )
             images = [start | image for start in starts if (image := moved(point, start)) is not None]
             return any(map(self._fails_at, images))
         failures = (

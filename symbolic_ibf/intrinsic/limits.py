@@ -45,7 +45,7 @@ def with_divergence_found(mean: Quantity) -> Quantity:
     points = [
         point
         for seed, spread in enumerate(spreads)
-        for point in sample_points(mean.region, mean.arguments, _POINTS, seed, spread)
+        for point in sample_points(mean.region, mean.arguments, _POINTS, seed, spread, suiting=[mean.expr])
     ]
     if points and all(value_at(mean.expr, point, _DIGITS) == mpmath.inf for point in points):
         note = f"That it diverges was found numerically, at each of {len(points)} points, and not proved."

@@ -161,7 +161,7 @@ class _Reduced:
         return None
 
     def _along_orbits(self, u: Expr, steps: int, limit: Map) -> Solution | None:
-        starts = sample_points(self.region, self.symbols, _POINTS_PER_FIXED_SET)
+        starts = sample_points(self.region, self.symbols, _POINTS_PER_FIXED_SET, suiting=[self.R])
         ends = ([start | end] for start in starts if (end := moved(limit, start)) is not None)
         if failure := self._contradiction(ends):
             return failure
@@ -217,7 +217,9 @@ class _Reduced:
                 free = [s for s in self.symbols if s not in zero]
                 inside, simplest = region.renamed(zero), dict.fromkeys(free, S.One)
                 points = [simplest] if inside.renamed(simplest).condition is S.true else []
-                for point in points + sample_points(inside, free, _POINTS_PER_FIXED_SET if free else 1):
+                for point in points + sample_points(
+                    inside, free, _POINTS_PER_FIXED_SET if free else 1, suiting=[self.R]
+                ):
                     if (rest := moved(zero, point)) is not None:
                         yield point | rest
 

@@ -108,7 +108,7 @@ def _is_finite(mass: Quantity) -> bool | None:
     if verdicts == {True} and mass.form is Form.NUMERIC:
         if depth(mass.expr) > 1:
             return None
-        points = sample_points(mass.region, sorted_symbols(mass.expr), 2)
+        points = sample_points(mass.region, sorted_symbols(mass.expr), 2, suiting=[mass.expr])
         values = [value_at(mass.expr, point, _DIGITS) for point in points]
         if any(value is None or mpmath.isnan(value) for value in values):
             return None

@@ -79,7 +79,11 @@ def _infinite(marginal: Quantity) -> Basic:
     where = sp.Or(*(condition for condition, piece in branches(value, region.facts) if not is_finite(piece)))
     if has_room(where, region):
         return where
-    points = sample_points(region, sorted_symbols(value), 2) if marginal.form is Form.NUMERIC else []
+    points = (
+        sample_points(region, sorted_symbols(value), 2, suiting=[value])
+        if marginal.form is Form.NUMERIC
+        else []
+    )
     return S.true if any(value_at(value, point, 4) == mpmath.inf for point in points) else S.false
 
 

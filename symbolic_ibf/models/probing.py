@@ -46,7 +46,7 @@ def agree(left: Expr, right: Expr, region: Region) -> bool:
     """Whether two formulas have the same values: to 25 digits if both are closed, else to 8."""
     if left == right:
         return True
-    points = sample_points(region, sorted_symbols(left, right), _POINTS_FOR_EQUALITY)
+    points = sample_points(region, sorted_symbols(left, right), _POINTS_FOR_EQUALITY, suiting=[left, right])
     if Form.NUMERIC not in (form_of(left), form_of(right)):
         return bool(points) and all(_agree_at(left, right, point, 25) for point in points)
     # Most formulas differ, which a rough value shows at a small part of the cost.

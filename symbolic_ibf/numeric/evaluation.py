@@ -17,6 +17,7 @@ from symbolic_ibf.core.trees import call, plus, times
 from symbolic_ibf.numeric.landmarks import depth
 from symbolic_ibf.numeric.precise.formula import Compiler, Point
 from symbolic_ibf.numeric.precise.values import MOST_BITS, Mpf
+from symbolic_ibf.numeric.units import is_moderate
 
 At = Mapping[Symbol, Expr]
 
@@ -25,7 +26,6 @@ _GUARD_BITS = 30
 _CONDITION_BITS = 64
 _MOST_HARDWARE_DIGITS = 16
 _FEW_DIGITS = 11
-_MODERATE = 1000
 EVERYWHERE = Region()
 
 
@@ -115,8 +115,7 @@ def _suits_hardware(expr: Expr, at: At, digits: int) -> bool:
     """For one integral mpmath looks further and closer, which only extreme numbers call for."""
     if depth(expr) != 1:
         return depth(expr) > 1
-    numbers = [*expr.atoms(sp.Rational), *(at[symbol] for symbol in expr.free_symbols)]
-    return digits <= _FEW_DIGITS and all(1 / _MODERATE < abs(float(n)) < _MODERATE for n in numbers if n)
+    return digits <= _FEW_DIGITS and is_moderate(expr, at)
 
 
 def _from_hardware(expr: Expr, at: At, digits: int) -> Estimate | None:

@@ -1,7 +1,7 @@
 """Exact points spread over a region."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle, islice
 
 import mpmath
@@ -13,23 +13,32 @@ from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.symbols import sorted_symbols
 from symbolic_ibf.numeric.evaluation import evaluate, exact_number, holds
 from symbolic_ibf.numeric.landmarks import landmarks
+from symbolic_ibf.numeric.units import natural_units
 
 _TRIES_PER_POINT = 40
 
 
 def sample_points(
-    region: Region, symbols: Sequence[Symbol], count: int, seed: int = 0, spread: float = 1.2
+    region: Region,
+    symbols: Sequence[Symbol],
+    count: int,
+    seed: int = 0,
+    spread: float = 1.2,
+    *,
+    suiting: Sequence[Basic] = (),
 ) -> list[dict[Symbol, Expr]]:
     """Up to `count` distinct rational points of moderate size, taken from the region's cells in turn.
 
     They give values to the symbols, and to any others that the region's condition holds. Their distances
-    from a boundary lie between exp(-spread) and exp(spread), unless that finds nothing.
+    from a boundary lie between exp(-spread) and exp(spread), unless that finds nothing. They are measured
+    in the units that are natural to the formulas in `suiting`.
     """
     names = list(dict.fromkeys([*symbols, *sorted_symbols(region.condition)]))
-    generator = random.Random(seed)
+    generator, units = random.Random(seed), natural_units(*suiting, region.condition) if suiting else {}
     alternatives = sp.ordered(sp.Or.make_args(sp.to_dnf(region.condition)))
     sources = [
-        _points_of(list(sp.ordered(sp.And.make_args(c))), names, generator, spread) for c in alternatives
+        _points_of(list(sp.ordered(sp.And.make_args(c))), names, generator, spread, units)
+        for c in alternatives
     ]
     points: list[dict[Symbol, Expr]] = []
     for source in islice(cycle(sources), 4 * count * len(sources)):
@@ -40,7 +49,11 @@ def sample_points(
 
 
 def _points_of(
-    cell: list[Basic], symbols: list[Symbol], generator: random.Random, spread: float
+    cell: list[Basic],
+    symbols: list[Symbol],
+    generator: random.Random,
+    spread: float,
+    units: Mapping[Symbol, Expr],
 ) -> Iterator[dict[Symbol, Expr]]:
     failures = 0
     while failures < _TRIES_PER_POINT:
@@ -50,7 +63,14 @@ def _points_of(
         for symbol in order:
             known = [part for part in cell if part.free_symbols <= {*point, symbol}]
             tests = [part for part in known if part.has(symbol) or not part.free_symbols]
-            candidates = _candidates(symbol, tests, point, generator, spread * (1 + failures // 8) ** 2)
+            candidates = _candidates(
+                symbol,
+                tests,
+                point,
+                generator,
+                spread * (1 + failures // 8) ** 2,
+                units.get(symbol, sp.S.One),
+            )
             value = next((c for c in candidates if all(holds(t, {**point, symbol: c}) for t in tests)), None)
             if value is None:
                 failures += 1
@@ -64,14 +84,19 @@ def _points_of(
 
 
 def _candidates(
-    symbol: Symbol, tests: list[Basic], point: dict[Symbol, Expr], generator: random.Random, spread: float
+    symbol: Symbol,
+    tests: list[Basic],
+    point: dict[Symbol, Expr],
+    generator: random.Random,
+    spread: float,
+    unit: Expr,
 ) -> Iterator[Expr]:
     """A value in each gap between the boundaries, in random order, and then the boundaries."""
     marks = [mark for test in tests for mark in landmarks(test, symbol).breaks]
     edges = sorted({edge for mark in marks if (edge := _real_value(mark, point)) is not None}) or [sp.S.Zero]
     gaps = list(zip([None, *edges], [*edges, None], strict=True))
     for low, high in generator.sample(gaps, len(gaps)):
-        distance = Rational(f"{2.718 ** generator.uniform(-spread, spread):.3g}")
+        distance = unit * Rational(f"{2.718 ** generator.uniform(-spread, spread):.3g}")
         if symbol.is_integer:
             distance = 3 * distance - 1
         if low is not None and high is not None:

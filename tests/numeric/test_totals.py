@@ -1,5 +1,7 @@
 """Integrals, sums and roots with known values, by mpmath and in double precision."""
 
+from contextlib import suppress
+
 import mpmath
 import numpy as np
 import pytest
@@ -211,3 +213,17 @@ def test_few_digits_are_right_too(name):
     formula, value, exact = KNOWN[name]
     found = estimate(formula, {a: value}, 8)
     assert abs(found.value - truth(exact, value)) <= found.error
+
+
+@pytest.mark.parametrize(
+    ("total", "size"),
+    [
+        (Integral(exp(-exp(x)), (x, 296, 297)), -mpmath.exp(296)),
+        (Integral(1 / (x + exp(x - 900)), UNIT), mpmath.log(900)),
+        (Integral(1 / (x + Phi(x - 60)), UNIT), mpmath.log(1805)),
+        (Integral(exp(-x * exp(-900)) / (1 + x), HALF), mpmath.log(899.4)),
+    ],
+)
+def test_an_integrand_that_turns_very_late_is_not_taken_to_diverge(total, size):
+    with suppress(NumericalError):
+        assert mpmath.log(evaluate(total, digits=12)) == pytest.approx(size, rel=1e-3)

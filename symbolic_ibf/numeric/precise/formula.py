@@ -5,7 +5,8 @@ A part that cancels or magnifies errors asks its own parts for more bits, so not
 
 import operator
 from collections.abc import Callable, Mapping
-from functools import cache, lru_cache, reduce
+from contextlib import suppress
+from functools import cache, lru_cache, partial, reduce
 
 import mpmath
 import sympy as sp
@@ -251,7 +252,7 @@ class Compiler:
         inside, (x, low, high) = outermost(expr)
         marks, steady = landmarks(inside, x), not oscillates(inside, x)
         total = integrate if isinstance(expr, sp.Integral) else add_up
-        details, holds_others = _detail(inside, {}), depth(inside) > 0
+        details, holds_others = max(_detail(part, {}) for part in (inside, low, high)), depth(inside) > 0
         prompt = _settles_promptly(inside, x)
 
         def node(point: Point, bits: int) -> Raw:
@@ -259,7 +260,8 @@ class Compiler:
             ends = self.value(low, point), self.value(high, point)
             thorough = not self._nesting
             detail = details + max((point[s].detail for s in expr.free_symbols), default=0)
-            traits = Traits(detail, thorough, steady, nested=holds_others or not thorough, prompt=prompt)
+            turn = partial(self._latest_turn, inside, x, point)
+            traits = Traits(detail, thorough, steady, holds_others or not thorough, turn, prompt)
 
             def compute(working: int) -> tuple[Raw, int | None]:
                 places = [self.value(mark, point) for mark in marks.breaks + marks.centres * thorough]
@@ -275,6 +277,16 @@ class Compiler:
             )
 
         return node
+
+    def _latest_turn(self, inside: Expr, x: Symbol, point: Point, end: Value | None) -> int:
+        """The bits of the largest or smallest value that an inner part takes, such as Φ(x - 60) at 0."""
+        there = {**point, x: end} if end else {s: value for s, value in point.items() if s != x}
+        sizes = [0]
+        for call in _inner_calls(inside):
+            with suppress(NumericalError):
+                if call.free_symbols <= there.keys() and (value := self.node(call)(there, 30))[1]:
+                    sizes.append(abs(magnitude(value)))
+        return max(sizes)
 
     def _root(self, expr: Expr) -> Node:
         equation, x, low, high = expr.args
@@ -299,6 +311,14 @@ def _settles_promptly(expr: Basic, x: Symbol) -> bool:
     else:
         plain = expr.is_Add or expr.is_Mul or (isinstance(expr, _PROMPT) and expr.has(x))
     return bool(plain) and all(_settles_promptly(part, x) for part in expr.args)
+
+
+@lru_cache(maxsize=256)
+def _inner_calls(expr: Expr) -> frozenset[Expr]:
+    """The powers and functions that stand under another."""
+    kinds = (sp.Function, sp.Pow)
+    inner = {call for outer in expr.atoms(*kinds) for part in outer.args for call in part.atoms(*kinds)}
+    return frozenset(call for call in inner if not depth(call))
 
 
 def _number(expr: Expr) -> Node:

@@ -39,6 +39,8 @@ class Traits(NamedTuple):
     """Whether it is free of oscillation. If not, it is never found divergent."""
     nested: bool
     """Whether it is one of several integrals inside one another."""
+    latest_turn: Callable[[Value | None], int]
+    """The bits of the parts of its formula at an end, None if infinite. They too can put off a turn."""
     prompt: bool = False
     """Whether its tails take their final form where x passes a small power of its constants."""
 
@@ -108,7 +110,7 @@ class _Rule:
 
     def __init__(self, function: Integrand, panel: Panel, bits: int, traits: Traits) -> None:
         self._function, self._panel, self._bits = function, panel, bits
-        self._detail, self._thorough, self._steady, self._nested, self._prompt = traits
+        self._detail, self._thorough, self._steady, self._nested, self._latest_turn, self._prompt = traits
         self.tolerance = mpmath.ldexp(1, SLACK_BITS - bits)
         self._seen: dict[Mpf, Mpf] = {}
         self._laws: dict[int, tuple[Mpf, Mpf] | None] = {}
@@ -198,6 +200,10 @@ class _Rule:
         raise _NotFiniteError(mpmath.sign(value) * mpmath.inf)
 
     def _never_falls(self, t: Mpf, step: Mpf, sizes: list[Mpf]) -> bool:
+        end = self._panel.low if t < 0 else self._panel.high
+        return self._has_settled(t, step, sizes) and bool(abs(t) > 2 * self._latest_turn(end) + _PROMPT_POWER)
+
+    def _has_settled(self, t: Mpf, step: Mpf, sizes: list[Mpf]) -> bool:
         """The mean of a lognormal law comes from t = σ², so constants can delay a fall that long."""
         delay = 2 * self._detail + 10
         if mpmath.mag(t) > delay:
