@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from math import comb
 
 import sympy as sp
 from sympy import Expr, S, Symbol
@@ -140,6 +141,17 @@ def coefficients(expr: Expr, x: Symbol, normal: Normaliser, *, most: int) -> lis
             return None
         found[n.p] = coefficient
     return found
+
+
+def shifted_polynomial(polynomial: list[Expr], origin: Expr, unit: Expr = S.One) -> list[Expr]:
+    """The coefficients of P(origin + unit·z)."""
+    return [
+        plus(*(
+            times(sp.Integer(comb(n, k)), a, power(origin, sp.Integer(n - k)), power(unit, sp.Integer(k)))
+            for n, a in enumerate(polynomial[k:], start=k)
+        ))
+        for k in range(len(polynomial))
+    ]  # fmt: skip
 
 
 def binomial(base: Expr, x: Symbol, normal: Normaliser) -> tuple[Expr, Expr, Expr] | None:

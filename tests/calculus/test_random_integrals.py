@@ -18,6 +18,7 @@ ANYWHERE = [
     ),
     *("x", "(x - m)^2", "abs(x)", "log(a + x^2)", "atan(x)", "exp(m*x)", "1/(1 + exp(-x))", "exp(-exp(-x))"),
     *("min(x, m)", "cases(1 if x > m, a otherwise)", "log(abs(x))", "log(1 + exp(x))"),
+    *("(a + (x - m)^2)^(-3/2)", "(1 + x^2)^(-b - 1)", "Phi(x)"),
 ]
 POSITIVE = [
     *(
@@ -39,6 +40,7 @@ POSITIVE = [
         "1/x",
         "abs(log(x))",
     ),
+    *("besselk(0, b*x)", "x^(-3/2)", "1/(x + 1)^2"),
 ]
 UNIT = ["(1 - x)^(b - 1)", "log(1 - x)", "(1 - x^2)^(-1/2)", "(-log(x))^b", "1/(2 - x)"]
 TERMS = [
@@ -51,6 +53,7 @@ RANGES = [
     (("x", 0, "oo"), ANYWHERE + 2 * POSITIVE),
     (("x", "b", "oo"), ANYWHERE + 2 * POSITIVE),
     (("x", 0, "b"), ANYWHERE + 2 * POSITIVE),
+    (("x", "b", "b + a"), ANYWHERE + 2 * POSITIVE),
     (("x", 0, 1), POSITIVE + 2 * UNIT),
     (("j", 0, "oo"), TERMS),
 ]

@@ -23,15 +23,19 @@ from symbolic_ibf.core.trees import (
 )
 
 Pieces = list[tuple[Expr, Basic]]
+Operation = Callable[[Expr, Normaliser], Expr]
 
 
-def by_cases(expr: Expr, normal: Normaliser, finish: Callable[[Expr, Normaliser], Expr]) -> Expr:
-    """`finish` applied to each case of the formula, under that case's condition."""
-    pieces = _pieces(expr, normal, finish)
+def by_cases(expr: Expr, normal: Normaliser, finish: Operation, respell: Operation | None = None) -> Expr:
+    """`finish` applied to each case of the formula, under that case's condition.
+
+    Finished cases that merge are finished again, or given to `respell` if `finish` changes a value.
+    """
+    pieces = _pieces(expr, normal, finish, respell or finish)
     return pieces[0][0] if len(pieces) == 1 else piecewise(*pieces)
 
 
-def _pieces(expr: Expr, normal: Normaliser, finish: Callable[[Expr, Normaliser], Expr]) -> Pieces:
+def _pieces(expr: Expr, normal: Normaliser, finish: Operation, respell: Operation) -> Pieces:
     if parts_of(expr, sp.Piecewise):
         expr = normal(expr)
     found = parts_of(expr, sp.Piecewise)
@@ -41,12 +45,12 @@ def _pieces(expr: Expr, normal: Normaliser, finish: Callable[[Expr, Normaliser],
     sides = []
     for condition, answer in ((question, S.true), (negated(question), S.false)):
         answered = substituted(expr, {question: answer})
-        sides.append(_pieces(answered, normal.under(normal.facts.given(condition)), finish))
+        sides.append(_pieces(answered, normal.under(normal.facts.given(condition)), finish, respell))
     yes, no = sides
     if len(yes) == len(no) == 1:
         merged = _merged(normal(yes[0][0]), normal(no[0][0]), question, normal.facts)
         if merged is not None:
-            return [(finish(merged, normal), S.true)]
+            return [(respell(merged, normal), S.true)]
     if yes == no:
         return yes
     for edge, rest, condition in ((yes, no, question), (no, yes, negated(question))):

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 LONGEST_SHIFT = 12
 _MOST_TERMS = 40
-_ODD = (sp.atan, sp.asin, sp.sinh, sp.tanh, sp.sin, sp.sign, Dawson)
+_ODD = (sp.atan, sp.asin, sp.asinh, sp.sinh, sp.tanh, sp.sin, sp.sign, Dawson)
 
 
 def gamma(z: Expr) -> Expr:

@@ -3,7 +3,9 @@
 import sympy as sp
 
 from symbolic_ibf.calculus.rules import (
+    bessel,
     cauchy,
+    dilogarithm,
     fourier,
     gaussian,
     inversion,
@@ -15,6 +17,7 @@ from symbolic_ibf.calculus.rules import (
     series,
     several,
     structure,
+    student,
     substitutions,
     transforms,
 )
@@ -30,9 +33,11 @@ _KINKED_INTEGRAL = (
     *pieces.FORCED,
     *kernels.RULES,
     *gaussian.RULES,
+    *bessel.RULES,
     *transforms.RULES,
     *cauchy.RULES,
     *rational.RULES,
+    *student.RULES,
     *fourier.RULES,
     *inversion.RULES,
     *representations.RATIONAL_BY_PARTS,
@@ -41,7 +46,14 @@ _KINKED_INTEGRAL = (
     *pieces.OPTIONAL,
     *structure.DIVERGENCE,
 )
-_INTEGRAL = (*_KINKED_INTEGRAL, *substitutions.RULES, *structure.EXTREMES, *representations.ONE_VARIABLE)
+_INTEGRAL = (
+    *_KINKED_INTEGRAL,
+    *substitutions.RULES,
+    *structure.EXTREMES,
+    *pieces.DIFFERENCE,
+    *dilogarithm.RULES,
+    *representations.ONE_VARIABLE,
+)
 _OPAQUE_INTEGRAL = (
     *structure.RANGES,
     *pieces.FORCED,

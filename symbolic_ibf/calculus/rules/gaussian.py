@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import comb
 
 import sympy as sp
 from sympy import Expr, S
@@ -10,10 +9,10 @@ from sympy import Expr, S
 from symbolic_ibf.calculus.algebra.functions import gamma
 from symbolic_ibf.calculus.hypergeometric import hypergeometric
 from symbolic_ibf.calculus.rules.rational import completed
-from symbolic_ibf.calculus.shape import coefficients
+from symbolic_ibf.calculus.shape import coefficients, shifted_polynomial
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, exponential, result
 from symbolic_ibf.core.functions import Dawson, OwenT, Phi, Re
-from symbolic_ibf.core.trees import call, minus, over, plus, power, times
+from symbolic_ibf.core.trees import call, derivative, minus, over, plus, power, times
 
 _TWO = sp.Integer(2)
 
@@ -46,17 +45,6 @@ def _density(z: Expr) -> Expr:
     return over(exponential(times(-S.Half, power(z, _TWO))), sp.sqrt(2 * sp.pi))
 
 
-def _in_standard_units(polynomial: list[Expr], law: Normal) -> list[Expr]:
-    """The coefficients of P(mean + sd·z)."""
-    return [
-        plus(*(
-            times(sp.Integer(comb(n, k)), a, power(law.mean, sp.Integer(n - k)), power(law.sd, sp.Integer(k)))
-            for n, a in enumerate(polynomial[k:], start=k)
-        ))
-        for k in range(len(polynomial))
-    ]  # fmt: skip
-
-
 def _by_stein(polynomial: list[Expr]) -> tuple[Expr, list[Expr]]:
     """E P(Z), and the coefficients of the Q for which P(z)φ(z) = E P(Z)·φ(z) - (Q(z)φ(z))'."""
     q = [S.Zero] * (len(polynomial) + 1)
@@ -79,7 +67,7 @@ def gaussian_kernel(task: Task) -> Iterator[Move]:
     finite = [end is not infinity for end, infinity in ((low, S.NegativeInfinity), (high, S.Infinity))]
     if not task.facts.is_nonnegative(law.precision) and (all(finite) or len(polynomial) > 1):
         return
-    mean, q = _by_stein(_in_standard_units(polynomial, law))
+    mean, q = _by_stein(shifted_polynomial(polynomial, law.mean, law.sd))
     a, b = law.standardised(low), law.standardised(high)
     if finite[1]:
         share = minus(call(Phi, b), call(Phi, a) if finite[0] else S.Zero)
@@ -142,19 +130,38 @@ def _spread(slope: Expr) -> Expr:
 
 
 def mean_of_cdf(task: Task) -> Iterator[Move]:
-    """E Φ(αZ + β) = P(Z' - αZ < β) = Φ(β/√(1 + α²)). Stein's identity removes a polynomial."""
-    x, law = task.variables[0], normal_part(task)
+    """E Φ(αZ + β) = P(Z' - αZ < β) = Φ(β/√(1 + α²))."""
+    law = normal_part(task)
     cdfs = _linear_cdfs(task, law) if law and task.is_whole_line else []
-    if law is None or len(cdfs) != 1 or not task.facts.is_nonnegative(law.precision):
+    if law and len(cdfs) == len(task.shape.powers) == 1 and task.facts.is_nonnegative(law.precision):
+        ((_, slope, offset),) = cdfs
+        yield result(times(law.mass, call(Phi, over(offset, _spread(slope)))))
+
+
+def polynomial_beside_cdfs(task: Task) -> Iterator[Move]:
+    """By parts, Stein's identity trades the polynomial for the derivative of the distribution functions."""
+    (x, low, high), law = task.limits[0], normal_part(task)
+    cdfs = [cdf for cdf, _, _ in _linear_cdfs(task, law)] if law else []
+    polynomial = task.shape.polynomial(x, task.inside, besides=cdfs) if cdfs else None
+    if (
+        law is None
+        or polynomial is None
+        or len(polynomial) < 2
+        or not task.facts.is_nonnegative(law.precision)
+    ):
         return
-    ((cdf, slope, offset),) = cdfs
-    polynomial = task.shape.polynomial(x, task.inside, besides=[cdf])
-    if polynomial is None:
-        return
-    mean, q = _by_stein(_in_standard_units(polynomial, law))
-    known, z = times(law.mass, mean, call(Phi, over(offset, _spread(slope)))), law.standardised(x)
-    rest = times(law.mass, over(slope, law.sd), _at(q, z), _density(z), _density(cdf.args[0]))
-    yield Move(lambda *values: plus(known, *values), [task.of(rest)] if q else [])
+    mean, q = _by_stein(shifted_polynomial(polynomial, law.mean, law.sd))
+    z, product = law.standardised(x), times(*cdfs)
+    primitive = times(law.mass, _at(q, z), _density(z))
+    edges = [
+        S.Zero if end in (S.Infinity, S.NegativeInfinity) else task.at(end, times(primitive, product))
+        for end in (low, high)
+    ]
+    plain = task.of(times(mean, task.shape.without(*task.shape.powers), product))
+    yield Move(
+        lambda *values: plus(minus(*edges), *values),
+        [plain, task.of(times(primitive, derivative(product, x)))],
+    )
 
 
 def bivariate_probability(task: Task) -> Iterator[Move]:
@@ -227,5 +234,6 @@ RULES = (
     Rule("the definition of Dawson's function", rising_gaussian),
     Rule("the Gaussian integral of a power", gaussian_power),
     Rule("reading the distribution function as a probability", mean_of_cdf),
+    Rule("Stein's identity", polynomial_beside_cdfs, Role.CLOSING),
     Rule("Owen's formula for a bivariate normal probability", bivariate_probability),
 )

@@ -25,6 +25,7 @@ from symbolic_ibf.core.trees import (
 )
 
 _HIGHEST_POWER = 4
+_HIGHEST_ORDER = 6
 
 
 def logarithm(task: Task) -> Iterator[Move]:
@@ -58,7 +59,7 @@ def _differentiated(value: Expr, small: Expr, order: int, task: Task) -> Expr:
     def at_zero(case: Expr, normal: Normaliser) -> Expr:
         special = [
             f
-            for f in parts_of(case, (sp.hyper, sp.besselk, sp.uppergamma))
+            for f in parts_of(case, (sp.hyper, sp.besselk, sp.uppergamma, sp.lowergamma))
             if depends(sp.Tuple(*f.args[:-1]), [small])
         ]
         case = substituted(case, {f: _to_first_order(f, small, normal) for f in special})
@@ -76,7 +77,7 @@ def _differentiated(value: Expr, small: Expr, order: int, task: Task) -> Expr:
         S.Infinity, S.NegativeInfinity
     ):
         raise NotDifferentiableError(value)
-    return by_cases(value, task.outside, at_zero)
+    return by_cases(value, task.outside, at_zero, lambda merged, normal: normal(merged))
 
 
 def _to_first_order(function: Expr, small: Expr, normal: Normaliser) -> Expr:
@@ -91,15 +92,35 @@ def _to_first_order(function: Expr, small: Expr, normal: Normaliser) -> Expr:
                 [S.One, S.One, *(a + 1 for a in upper)], [sp.Integer(2), *(b + 1 for b in lower)], z, normal
             )
             return plus(S.One, over(times(vanishing, z, *upper, series), *lower), remainder)
+        if len(upper) == len(lower) == 1 and function.bq[0] - function.ap[0] == 1 and _is_count(upper[0]):
+            return times(function.ap[0], _exponential_moment(function.ap[0], upper[0], z, remainder, normal))
     elif isinstance(function, sp.besselk):
         order = function.args[0]
         if order.xreplace({small: S.Zero}) == S.Half:
             slope = times(S.NegativeOne, call(sp.exp, 2 * z), call(sp.Ei, -2 * z))
             return times(bessel_k(S.Half, z), plus(S.One, times(order - S.Half, slope), remainder))
-    elif function.args[0].xreplace({small: S.Zero}) == 1:
-        slope = plus(times(call(sp.exp, -z), call(sp.log, z)), -call(sp.Ei, -z))
-        return plus(call(sp.exp, -z), times(function.args[0] - 1, slope), remainder)
+    elif _is_count(n := function.args[0].xreplace({small: S.Zero})):
+        a, decay = function.args[0], call(sp.exp, -z)
+        if isinstance(function, sp.lowergamma):
+            return times(power(z, a), _exponential_moment(a, n, -z, remainder, normal))
+        if n > 1:
+            lower_order = _to_first_order(call(sp.uppergamma, a - 1, z), small, normal)
+            return plus(times(a - 1, lower_order), times(power(z, a - 1), decay))
+        return plus(decay, times(a - 1, plus(times(decay, call(sp.log, z)), -call(sp.Ei, -z))), remainder)
     raise NotDifferentiableError(function)
+
+
+def _is_count(n: Expr) -> bool:
+    return bool(n.is_Integer and 0 < n.p <= _HIGHEST_ORDER)
+
+
+def _exponential_moment(a: Expr, n: Expr, z: Expr, remainder: Expr, normal: Normaliser) -> Expr:
+    """∫ t^(a-1) exp(zt) dt over (0, 1), to first order about a = n. The slope has log t too, and is by parts."""
+    moments = [over(hypergeometric([S(j)], [S(j + 1)], z, normal), S(j)) for j in range(1, n.p + 1)]
+    slope = -hypergeometric([S.One] * 2, [S(2)] * 2, z, normal)
+    for j, moment in enumerate(moments[:-1], start=1):
+        slope = over(plus(times(S(j), slope), moment), -z)
+    return plus(moments[-1], times(a - n, slope), remainder)
 
 
 RULES = (Rule("differentiating a power in its exponent", logarithm, Role.CLOSING),)

@@ -9,10 +9,24 @@ from symbolic_ibf.calculus.algebra.zero import pieces_of
 from symbolic_ibf.calculus.rules.structure import has_inner_pole
 from symbolic_ibf.calculus.tails import divergence
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, becomes, cases, result
+from symbolic_ibf.core.functions import Phi
 from symbolic_ibf.core.inequalities import isolate, relation
 from symbolic_ibf.core.signs import NONZERO
 from symbolic_ibf.core.symbols import Limit
-from symbolic_ibf.core.trees import depends, is_whole, minus, parts_of, piecewise, plus, substituted, times
+from symbolic_ibf.core.trees import (
+    depends,
+    is_finite_throughout,
+    is_whole,
+    minus,
+    parts_of,
+    piecewise,
+    plus,
+    substituted,
+    times,
+    total,
+)
+
+_ENTIRE = (sp.exp, Phi)
 
 
 def at_cases(task: Task) -> Iterator[Move]:
@@ -108,6 +122,31 @@ def _cut(task: Task, integrand: Expr, condition: Basic) -> Iterator[Move]:
     yield Move(plus, parts)
 
 
+def as_a_difference(task: Task) -> Iterator[Move]:
+    """A bounded range as the difference of two that reach 0 or infinity, where the kernels are known."""
+    x, low, high = task.limits[0]
+    if task.is_unbounded or parts_of(task.integrand, (sp.Abs, sp.sign)) or not task.shape.powers:
+        return
+    from_zero = task.facts.is_positive(low) and not task.shape.exponent
+    wide, excess = (
+        (Limit(x, S.Zero, high), Limit(x, S.Zero, low))
+        if from_zero
+        else (Limit(x, low, S.Infinity), Limit(x, high, S.Infinity))
+    )
+    whole = task.over(task.integrand, wide)
+    bases = [base for base, e in task.shape.powers.items() if not (e.is_Integer and e.p > 0)]
+    inner = [f.args[-1] for f in parts_of(task.integrand, sp.Function) if not isinstance(f, _ENTIRE)]
+    inner += [p.base for p in parts_of(task.integrand, sp.Pow) if not p.exp.is_Integer]
+    is_real = all(whole.inside.facts.is_nonnegative(part) for part in (*bases, *inner) if depends(part, [x]))
+    if is_real and (from_zero or task.shape.exponent):
+        yield Move(
+            lambda a, b: minus(a, b) if is_finite_throughout(a) and is_finite_throughout(b) else None,
+            [whole, task.over(task.integrand, excess)],
+            shown=minus(whole.expr, total(task.integrand, [excess])),
+            plain_parts=True,
+        )
+
+
 def folded(task: Task, integrand: Expr, centre: Expr) -> Iterator[Move]:
     """An integral over the line of a function that is even or odd about the centre."""
     x = task.variables[0]
@@ -131,3 +170,4 @@ FORCED = (Rule("splitting the range", at_cases),)
 OPTIONAL = (Rule("splitting the range", at_signs, Role.REDUCING),)
 SEVERAL_VARIABLES = (Rule("splitting the range", at_own_cases),)
 IF_CLOSING = (Rule("splitting the range", at_signs, Role.CLOSING),)
+DIFFERENCE = (Rule("taking a difference of two ranges", as_a_difference, Role.CLOSING),)

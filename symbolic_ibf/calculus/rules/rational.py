@@ -165,6 +165,17 @@ def rational_function(task: Task) -> Iterator[Move]:
         yield result(value)
 
 
+def simple_poles(task: Task, besides: Expr) -> dict[Expr, Expr] | None:
+    """The residues by place, if the other factors are a rational function whose poles are all real."""
+    found = _poles(task)
+    if found is None or any(pole.gap is not None for pole in found[2]):
+        return None
+    lead, bases, poles = found
+    numerator = task.shape.polynomial(task.variables[0], task.inside, besides=[*bases, besides])
+    terms = _partial_fractions(numerator, poles)[1] if numerator else []
+    return {pole.centre: task.outside(times(lead, a)) for a, _, pole in terms if pole.order == 1 and a != 0}
+
+
 def separate_poles(task: Task) -> Iterator[Move]:
     """Partial fractions of the rational factor of an integrand that has other factors too."""
     x, found = task.variables[0], _poles(task)

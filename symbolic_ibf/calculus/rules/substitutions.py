@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import sympy as sp
 from sympy import Expr, S
 
+from symbolic_ibf.calculus.algebra.polynomials import rational_gcd
 from symbolic_ibf.calculus.rules.gaussian import normal_part
 from symbolic_ibf.calculus.rules.pieces import folded
 from symbolic_ibf.calculus.shape import Shape, binomial, coefficients, degree
@@ -123,7 +124,7 @@ def _common_step(steps: list[Expr], task: Task) -> Expr | None:
     ratios = [task.outside(over(step, steps[0])) for step in steps]
     if not steps or not all(ratio.is_Rational for ratio in ratios):
         return None
-    return task.outside(times(steps[0], sp.gcd_list(ratios) if len(ratios) > 1 else S.One))
+    return task.outside(times(steps[0], sp.Rational(rational_gcd(ratios))))
 
 
 def _powers_of(expr: Expr, task: Task) -> list[Expr]:
@@ -139,7 +140,8 @@ def _powers_of(expr: Expr, task: Task) -> list[Expr]:
 def to_a_power(task: Task) -> Iterator[Move]:
     """u = x^p, if x occurs through x^p alone."""
     x = task.variables[0]
-    step = _common_step([p for part in _inner_parts(task) for p in _powers_of(part, task)], task)
+    parts = sorted(_inner_parts(task), key=lambda part: part not in task.shape.exponent)  # they give the sign
+    step = _common_step([p for part in parts for p in _powers_of(part, task)], task)
     if step is not None and step != 1 and task.inside.facts.is_positive(x):
         u = task.fresh("u")
         yield from change(task, u, power(x, step), power(u, task.outside(1 / step)))
