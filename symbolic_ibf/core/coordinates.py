@@ -33,6 +33,7 @@ _MOST_SYMBOLS = 8
 _LARGEST = 300  # expanding anything larger costs more than its sign is worth
 _MOST_TERMS = 400
 _MOST_TERMS_TO_FACTOR = 24
+_MOST_TERMS_TO_SOLVE = 100
 _HIGHEST_DEGREE = 8
 _TRIAL_SPREADS = (2, 5) * 7
 _draws = random.Random(0)
@@ -72,6 +73,8 @@ class Coordinates:
         if any(part.free_symbols for part in opaque_parts(expr)):
             return
         numerator, denominator = expr.xreplace(self.images).as_numer_denom()
+        if _terms(numerator) > _MOST_TERMS_TO_SOLVE:
+            return
         below = _of_rational_function(denominator, self.signs) & NONZERO
         if below == NONZERO:
             return
@@ -86,7 +89,10 @@ class Coordinates:
                 return
 
     def _solved(self, old: Expr, slope: Expr, offset: Expr, strict: bool) -> Expr | None:
-        rising, start = _of_rational_function(slope, self.signs), _of_rational_function(offset, self.signs)
+        rising, start = (
+            ANY if _takes_both_signs(part, {}, self.signs) else _of_rational_function(part, self.signs)
+            for part in (slope, offset)
+        )
         w, bound = Dummy("w"), self.signs.get(old, ANY)
         self.signs[w] = POSITIVE if strict else NONNEGATIVE
         if rising not in (POSITIVE, NEGATIVE):

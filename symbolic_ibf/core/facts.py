@@ -43,6 +43,7 @@ _POSITIVE_ON_POSITIVES = (sp.gamma, sp.beta, sp.lowergamma, sp.besseli, OwenT)
 _POSITIVE_IN_LAST = (sp.uppergamma, sp.besselk, sp.expint)
 _INCREASING = (sp.exp, sp.log, sp.atan, sp.erf, sp.sinh, sp.tanh, Phi)
 _RANGES = {Phi: (0, 1), sp.erf: (-1, 1), sp.erfc: (0, 2), sp.tanh: (-1, 1), sp.atan: (-sp.pi / 2, sp.pi / 2)}
+_LONG_SUM = 3
 _MARGIN = sp.Rational(1, 1000)
 
 
@@ -235,7 +236,12 @@ class Facts:
         if small and expr.is_polynomial(*small):
             limit = self.signs(expr.xreplace(dict.fromkeys(small, S.Zero)))
             return signs if limit == ZERO else limit
-        for method in (self._from_stated_sum, self._through_coordinates, self._by_comparison):
+        for method in (
+            self._from_bounds,
+            self._from_stated_sum,
+            self._through_coordinates,
+            self._by_comparison,
+        ):
             signs &= method(expr)
             if signs != ANY:
                 break
@@ -244,6 +250,30 @@ class Facts:
             margin = _MARGIN if signs == NONNEGATIVE else -_MARGIN
             return signs & NONZERO if self._through_coordinates(expr - margin) | ZERO == signs else signs
         return signs
+
+    def _from_bounds(self, expr: Expr) -> int:
+        """A long sum of bounded symbols, as of a sample's counts, whose coordinates would be huge."""
+        constant, rest = expr.as_coeff_Add()
+        terms = [term.as_coeff_Mul() for term in sp.Add.make_args(rest)]
+        if len(terms) < _LONG_SUM or not all(x.is_Symbol for _, x in terms):
+            return ANY
+        for side in (1, -1):
+            ends = [self._bounds.get((x, side * sp.sign(c))) for c, x in terms]
+            if None not in ends:
+                least = side * (constant + sum(c * end for (c, _), end in zip(terms, ends, strict=True)))
+                if least >= 0:
+                    return TIMES[of_number(side)][POSITIVE if least > 0 else NONNEGATIVE]
+        return ANY
+
+    @cached_property
+    def _bounds(self) -> dict[tuple[Expr, int], Expr]:
+        """Numbers below a symbol, under the key (symbol, 1), and above it."""
+        bounds = {}
+        for expr, signs in self.known:
+            constant, (slope, x) = expr.as_coeff_Add()[0], expr.as_coeff_Add()[1].as_coeff_Mul()
+            if x.is_Symbol and signs & NONZERO in (POSITIVE, NEGATIVE):
+                bounds[x, sp.sign(slope) * (1 if signs & POSITIVE else -1)] = -constant / slope
+        return bounds
 
     def _from_stated_sum(self, expr: Expr) -> int:
         """A multiple of a stated sum plus a rest, in which a term of that sum has cancelled."""

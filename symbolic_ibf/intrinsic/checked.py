@@ -12,6 +12,7 @@ from symbolic_ibf.checking import check_equal, check_total
 from symbolic_ibf.core.region import Box, Region
 from symbolic_ibf.core.steps import Check, CheckStatus, Form, Outcome, form_of
 from symbolic_ibf.core.symbols import sorted_symbols
+from symbolic_ibf.core.trees import size
 from symbolic_ibf.models.pieces import branches, in_cases
 from symbolic_ibf.models.totals import definition, total
 from symbolic_ibf.numeric import Quantity
@@ -37,7 +38,8 @@ class Total:
         facts = self.region.facts
         found = total(self.integrand, self.boxes, facts)
         if not self.logarithm:
-            return found
+            plain = not any(self.boxes) and form_of(found.value) is Form.CLOSED
+            return Outcome(min(found.value, tidy(found.value, facts), key=size)) if plain else found
         pieces = [
             (where, tidy(sp.exp(value), facts.given(where))) for where, value in branches(found.value, facts)
         ]

@@ -27,7 +27,12 @@ def solve_nested(
         if u.has(*problem.M0.parameters):
             return Solution(average, Status.UNSOLVED, "The projection P0 was not found, and this u needs it.")
         notes.append("P0 was not found. A constant u needs only that it exists, which numbers confirm.")
-    if any(value == 0 for _, value in branches(H1.expr, H1.region.facts)):
+    if H1.expr == 0:
+        notes.append(
+            f"{H1.name} is 0 almost everywhere, so the only solution is 0, which cannot serve as a prior. "
+            "The paper's assumptions, that intrinsic priors are positive and continuous, fail."
+        )
+    elif any(value == 0 for _, value in branches(H1.expr, H1.region.facts)):
         notes.append(
             f"{H1.name} is 0 on part of the space, and so is the prior. "
             "The paper's assumptions, that intrinsic priors are positive and continuous, fail there."

@@ -33,7 +33,7 @@ def find_propriety(
 ) -> Propriety | None:
     """Of pi1, or of its conditional part if M0 fixes some parameters of M1 and leaves the others free."""
     model = problem.M1
-    if not model.parameters:
+    if not model.parameters or pi1.expr == 0:
         return None
     given, density = _common(problem, pi0.expr), pi1.expr
     if given:

@@ -12,7 +12,7 @@ from symbolic_ibf.core.inequalities import relation
 from symbolic_ibf.core.inert import inert
 from symbolic_ibf.core.region import Region, can_hold
 from symbolic_ibf.core.symbols import fresh_symbol
-from symbolic_ibf.core.trees import BINDERS
+from symbolic_ibf.core.trees import BINDERS, piecewise
 from symbolic_ibf.models.probing import negation
 
 Formula = TypeVar("Formula", bound=Basic)
@@ -31,7 +31,8 @@ def branches(
     for value, condition in _cases(choice):
         here = facts.reduce(sp.And(rest, condition))
         if is_possible(here, facts):
-            inner = branches(expr.xreplace({choice: value}), facts.given(here), kinds)
+            chosen = _undefined_at(expr, choice) if value is S.NaN else expr.xreplace({choice: value})
+            inner = branches(chosen, facts.given(here), kinds)
             found += [(sp.And(here, further), formula) for further, formula in inner]
         rest = sp.And(rest, negation(condition))
     return found
@@ -97,6 +98,17 @@ def _first_choice(expr: Basic, kinds: tuple[type, ...]) -> Basic | None:
         return expr
     inner = () if isinstance(expr, BINDERS) else (_first_choice(part, kinds) for part in expr.args)
     return next((found for found in inner if found is not None), expr if isinstance(expr, kinds) else None)
+
+
+def _undefined_at(expr: Basic, part: Basic) -> Basic:
+    """With nan for the part and whatever needs its value. SymPy refuses nan in a minimum or a comparison."""
+    if not expr.has(part):
+        return expr
+    if isinstance(expr, sp.Tuple):
+        return sp.Tuple(*(_undefined_at(item, part) for item in expr))
+    if expr != part and isinstance(expr, sp.Piecewise) and not any(case.cond.has(part) for case in expr.args):
+        return piecewise(*((_undefined_at(value, part), condition) for value, condition in expr.args))
+    return S.NaN
 
 
 def _cases(choice: Basic) -> list[tuple[Expr, Basic]]:

@@ -13,7 +13,7 @@ from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.symbols import sorted_symbols
 from symbolic_ibf.numeric.evaluation import evaluate, exact_number, holds
 from symbolic_ibf.numeric.landmarks import landmarks
-from symbolic_ibf.numeric.units import natural_units
+from symbolic_ibf.numeric.units import Unit, natural_units
 
 _TRIES_PER_POINT = 40
 
@@ -53,7 +53,7 @@ def _points_of(
     symbols: list[Symbol],
     generator: random.Random,
     spread: float,
-    units: Mapping[Symbol, Expr],
+    units: Mapping[Symbol, Unit],
 ) -> Iterator[dict[Symbol, Expr]]:
     failures = 0
     while failures < _TRIES_PER_POINT:
@@ -69,7 +69,7 @@ def _points_of(
                 point,
                 generator,
                 spread * (1 + failures // 8) ** 2,
-                units.get(symbol, sp.S.One),
+                units.get(symbol, Unit()),
             )
             value = next((c for c in candidates if all(holds(t, {**point, symbol: c}) for t in tests)), None)
             if value is None:
@@ -89,14 +89,16 @@ def _candidates(
     point: dict[Symbol, Expr],
     generator: random.Random,
     spread: float,
-    unit: Expr,
+    unit: Unit,
 ) -> Iterator[Expr]:
     """A value in each gap between the boundaries, in random order, and then the boundaries."""
     marks = [mark for test in tests for mark in landmarks(test, symbol).breaks]
-    edges = sorted({edge for mark in marks if (edge := _real_value(mark, point)) is not None}) or [sp.S.Zero]
+    edges = sorted({edge for mark in marks if (edge := _real_value(mark, point)) is not None}) or [
+        unit.origin
+    ]
     gaps = list(zip([None, *edges], [*edges, None], strict=True))
     for low, high in generator.sample(gaps, len(gaps)):
-        distance = unit * Rational(f"{2.718 ** generator.uniform(-spread, spread):.3g}")
+        distance = unit.length * Rational(f"{2.718 ** generator.uniform(-spread, spread):.3g}")
         if symbol.is_integer:
             distance = 3 * distance - 1
         if low is not None and high is not None:

@@ -7,12 +7,14 @@ linear equations, which are solved by least squares.
 import math
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import sympy as sp
 from sympy import Basic, Expr, S, Symbol
 from sympy.core.relational import Relational
 
 from symbolic_ibf.core.functions import Dawson, Phi
+from symbolic_ibf.core.trees import substituted
 from symbolic_ibf.numeric.stable import TOTALS
 
 Size = dict[Expr, float]
@@ -25,18 +27,61 @@ _MOST_MODERATE_UNIT = 12
 _OF_PURE_NUMBERS = (sp.exp, Phi, Dawson, sp.erf, sp.erfc, sp.atan, sp.Ei, sp.cosh, sp.sinh, sp.tanh)
 
 
+class Unit(NamedTuple):
+    length: Expr = S.One
+    origin: Expr = S.Zero
+
+
 @lru_cache(maxsize=256)
-def natural_units(*formulas: Basic) -> dict[Symbol, Expr]:
-    """Powers of 10, for the symbols whose unit is not 1."""
+def natural_units(*formulas: Basic) -> dict[Symbol, Unit]:
+    """For the symbols whose values are not about 1. Each length is a power of 10."""
     numbers = [number for formula in formulas for number in formula.atoms(sp.Rational) if number]
     if all(abs(_decades(number)) < _PLAIN_DECADES for number in numbers):
         return {}
-    decades, _ = _Balance(formulas, {}).solved()
-    return {
-        s: sp.Integer(10) ** round(d)
-        for s, d in decades.items()
-        if _PLAIN_DECADES / 2 < abs(d) < _MOST_DECADES
+    origins = _origins(formulas)
+    lines = {line: line.xreplace({s: s + c for s, c in origins.items()}) for line in _lines(formulas)}
+    decades, _ = _least_squares(_Balance([substituted(formula, lines) for formula in formulas], {}).rows)
+    lengths = {
+        s: 10 ** S(round(d)) for s, d in decades.items() if _PLAIN_DECADES / 2 < abs(d) < _MOST_DECADES
     }
+    units = {s: lengths.get(s, S.One) for s in lengths | origins}
+    return {s: Unit(unit, unit * round(origins.get(s, S.Zero) / unit)) for s, unit in units.items()}
+
+
+def _lines(formulas: Sequence[Basic]) -> list[Expr]:
+    """The sums of numbers and multiples of real symbols."""
+    sums = sp.ordered({part for formula in formulas for part in formula.atoms(sp.Add)})
+    return [
+        line
+        for line in sums
+        if all(t is S.One or (t.is_Symbol and not t.is_integer) for t in line.as_coefficients_dict())
+    ]
+
+
+def _origins(formulas: Sequence[Basic]) -> dict[Symbol, Expr]:
+    """The point at which distances such as (x - 100)² and |x - m| are least."""
+    whole = sp.Tuple(*formulas)
+    distances = {p.base for p in whole.atoms(sp.Pow) if p.exp == 2} | {a.args[0] for a in whole.atoms(sp.Abs)}
+    rows = [
+        {s: float(c) for s, c in line.as_coefficients_dict().items()}
+        for line in _lines(formulas)
+        if line in distances
+    ]
+    if not all(math.isfinite(value) for row in rows for value in row.values()):
+        return {}
+    point, _ = _least_squares(rows)
+    scale = max((abs(row.get(S.One, 0.0)) for row in rows), default=0.0)
+    return {s: sp.Rational(f"{value:.12g}") for s, value in point.items() if abs(value) > 1e-6 * scale > 0}
+
+
+def _least_squares(rows: Sequence[Size]) -> tuple[dict[Symbol, float], float]:
+    """The values of the symbols that bring the rows nearest to 0, and the most by which one misses."""
+    import numpy as np
+
+    symbols = list(sp.ordered({s for row in rows for s in row} - {S.One}))
+    table = np.array([[row.get(s, 0.0) for s in (S.One, *symbols)] for row in [{}, *rows]])
+    values = np.linalg.lstsq(table[:, 1:], -table[:, 0])[0]
+    return dict(zip(symbols, values.tolist(), strict=True)), float(abs(table @ [1, *values]).max())
 
 
 def is_moderate(formula: Basic, at: Mapping[Symbol, Expr]) -> bool:
@@ -47,7 +92,7 @@ def is_moderate(formula: Basic, at: Mapping[Symbol, Expr]) -> bool:
     sizes = [*known.values(), *(_decades(number) for number in formula.atoms(sp.Rational) if number)]
     if all(abs(size) < _MODERATE_DECADES for size in sizes):
         return True
-    decades, imbalance = _Balance([formula], known, strict=True).solved()
+    decades, imbalance = _least_squares(_Balance([formula], known, strict=True).rows)
     return imbalance < _MODERATE_DECADES / 2 and all(abs(d) < _MOST_MODERATE_UNIT for d in decades.values())
 
 
@@ -72,15 +117,6 @@ class _Balance:
         """Each should be 0."""
         for formula in formulas:
             self.size(formula)
-
-    def solved(self) -> tuple[dict[Symbol, float], float]:
-        """The logarithms of the units, and the most by which a row still misses 0."""
-        import numpy as np
-
-        symbols = list(sp.ordered({s for row in self.rows for s in row} - {S.One}))
-        table = np.array([[row.get(s, 0.0) for s in (S.One, *symbols)] for row in [{}, *self.rows]])
-        decades = np.linalg.lstsq(table[:, 1:], -table[:, 0])[0]
-        return dict(zip(symbols, decades.tolist(), strict=True)), float(abs(table @ [1, *decades]).max())
 
     def size(self, expr: Basic) -> Size | None:
         """None where nothing is known of it."""

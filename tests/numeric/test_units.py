@@ -22,7 +22,13 @@ x = symbol("x")
     ],
 )
 def test_units(text, units):
-    assert {s.name: unit for s, unit in natural_units(parse_formula(text)).items()} == units
+    assert {s.name: unit.length for s, unit in natural_units(parse_formula(text)).items()} == units
+
+
+def test_points_lie_about_the_centre_of_the_formula():
+    density = parse_formula("exp(-(x - 10^6)^2/450 - (x - m)^2/450)")
+    points = sample_points(Region(), [x, symbol("m")], 5, suiting=[density])
+    assert all(3 <= abs(value - 10**6) < 40 for point in points for value in point.values())
 
 
 def test_points_keep_their_distance_from_a_boundary_in_natural_units():

@@ -82,6 +82,8 @@ def _incomplete_beta(a: Expr, b: Expr, start: Expr, z: Expr) -> Expr | None:
 
 def _bessel_i(order: Expr, z: Expr) -> Expr | None:
     """Whole orders through orders 0 and 1."""
+    if order in (0, 1) and z.as_coeff_Mul()[0] < 0:
+        return times(S.NegativeOne**order, call(sp.besseli, order, -z))
     if not order.is_Integer or order in (0, 1) or abs(order) > LONGEST_SHIFT:
         return sp.besseli(order, z) if z is S.Zero else None
     if order < 0:

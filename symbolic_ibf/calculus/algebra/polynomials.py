@@ -79,7 +79,7 @@ def factors(polynomial: Polynomial, *, binomials: bool) -> tuple[int, list[tuple
     if not linear and max(max(column) for column in degrees.values()) > _MOST_DEGREE_TO_FACTOR:
         return whole
     if len(rows) > _MOST_TERMS_TO_FACTOR * (8 if linear else 1):
-        return whole
+        return _as_square(polynomial) or whole
     ring = _ring(len(degrees))
     element = ring.from_dict(dict(zip(zip(*degrees.values(), strict=True), polynomial.values(), strict=True)))
     sign, found = _ring_factors(element)
@@ -91,6 +91,20 @@ def factors(polynomial: Polynomial, *, binomials: bool) -> tuple[int, list[tuple
         }
 
     return sign, [(converted(factor), multiplicity) for factor, multiplicity in found]
+
+
+def _as_square(polynomial: Polynomial) -> tuple[int, list[tuple[Polynomial, int]]] | None:
+    """If ag² + bg + c is a square, its root is a multiple of the derivative 2ag + b."""
+    squares = (g for monomial in polynomial for g, e in monomial if e == 2 and len(monomial) == 1)
+    g = min(squares, key=str, default=None)
+    slope = {divided(m, frozenset({(g, 1)})): c * e for m, c in polynomial.items() for h, e in m if h == g}
+    if not slope or len(slope) ** 2 > _MOST_TERMS:
+        return None
+    root = primitive(slope)[2]
+    square = multiply(root, root)
+    return next(
+        ((s, [(root, 2)]) for s in (1, -1) if polynomial == {m: s * c for m, c in square.items()}), None
+    )
 
 
 @cache

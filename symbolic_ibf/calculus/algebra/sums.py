@@ -133,6 +133,9 @@ class SumFactoriser:
             multiple, function = term.as_coeff_Mul()
             if isinstance(function, Phi) and multiple == -constant and not self._thorough:
                 return self._normal.product(rest - term + constant * Phi(-function.args[0]))
+        is_odd = isinstance(function, Phi) and rest == -2 * constant * function  # as erf is
+        if is_odd and self._normal.product(function.args[0]).coefficient < 0:
+            return self._normal.product(constant * (2 * Phi(-function.args[0]) - 1))
         signs = self._normal.facts.signs(expr)
         if signs & NEGATIVE and (not signs & POSITIVE or expr.could_extract_minus_sign()):
             return Product(S.NegativeOne, {-expr: S.One})

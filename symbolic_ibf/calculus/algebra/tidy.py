@@ -1,7 +1,6 @@
 """Write a formula for a reader: among equal spellings, the shortest."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
 
 import sympy as sp
 from sympy import Basic, Expr, S
@@ -10,6 +9,12 @@ from symbolic_ibf.calculus.algebra.cases import by_cases
 from symbolic_ibf.calculus.algebra.kinks import with_fewest_kinks
 from symbolic_ibf.calculus.algebra.normal import Normaliser, facts_inside
 from symbolic_ibf.calculus.algebra.polynomials import TooLargeError
+from symbolic_ibf.calculus.algebra.powers import (
+    assembled,
+    with_binomials,
+    with_numbers_joined,
+    with_shared_exponents,
+)
 from symbolic_ibf.calculus.algebra.products import Product, factor, multiplied
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.functions import Phi, Re, Root
@@ -26,6 +31,7 @@ from symbolic_ibf.core.trees import (
 )
 
 _MOST_TERMS_TO_PAIR = 8
+_MOST_SYMBOLS_TO_TRY = 4
 
 
 def tidy(expr: Expr, facts: Facts) -> Expr:
@@ -53,6 +59,7 @@ class _Writer:
     def __init__(self, normal: Normaliser) -> None:
         self._normal = normal
         self._written: dict[Expr, Expr] = {}
+        self._sums: dict[Expr, Expr] = {}
 
     def write(self, expr: Expr) -> Expr:
         if expr.is_Atom:
@@ -74,14 +81,14 @@ class _Writer:
         return _shortest(whole, spread)
 
     def _write_product(self, product: Product) -> Expr:
-        product = self._with_gammas_absorbed(product)
+        product = with_numbers_joined(self._with_gammas_absorbed(with_binomials(product)))
         powers: dict[Expr, Expr] = {}
         for base, exponent in product.powers.items():
             written = exponent if exponent.is_Atom else self._write_exponent(exponent)
             if written is not S.Zero:
                 powers[self._write_base(base)] = written
-        plain = _assembled(product.coefficient, powers)
-        return _shortest(plain, *_with_shared_exponents(product.coefficient, powers))
+        plain = assembled(product.coefficient, powers)
+        return _shortest(plain, *with_shared_exponents(product.coefficient, powers))
 
     def _write_exponent(self, exponent: Expr) -> Expr:
         terms = [self._normal.product(term) for term in sp.Add.make_args(exponent)]
@@ -91,7 +98,11 @@ class _Writer:
         if base.is_Atom:
             return base
         if base.is_Add:
-            return self._write_sum([self._normal.product(term) for term in base.args], irreducible=True)
+            if base not in self._sums:
+                self._sums[base] = self._write_sum(
+                    [self._normal.product(t) for t in base.args], irreducible=True
+                )
+            return self._sums[base]
         if isinstance(base, (sp.Integral, sp.Sum)):
             limits = [Limit(x, self.write(low), self.write(high)) for x, low, high in base.limits]
             inside = _Writer(Normaliser(facts_inside(self._normal.facts, limits)))
@@ -136,14 +147,30 @@ class _Writer:
         plain = sp.Add(*map(self._write_product, terms))
         if not 2 < len(terms) <= 2 * _MOST_TERMS_TO_PAIR:
             return plain
-        spellings = [plain]
+        groupings = []
         for x in sorted(symbols_of(plain), key=lambda s: s.name):
             rows: dict[Expr, list[Product]] = {}
             for term in terms:
                 rows.setdefault(term.powers.get(x, S.Zero), []).append(term)
-            if len(rows) > 1 and any(len(row) > 2 for row in rows.values()):
-                spellings.append(sp.Add(*(self._write_product(self._normal.added(r)) for r in rows.values())))
-        return _shortest(*spellings)
+            groupings.append((x, rows))
+        if len(groupings) > _MOST_SYMBOLS_TO_TRY:  # trying each, and so on inside, would take factorial time
+            groupings = groupings[:1]
+        collected = [
+            sp.Add(*(self._write_product(self._normal.added(row)) for row in rows.values()))
+            for _, rows in groupings
+            if len(rows) > 1 and any(len(row) > 2 for row in rows.values())
+        ]
+        return _shortest(plain, *collected, *(s for x, rows in groupings for s in self._as_square(x, rows)))
+
+    def _as_square(self, x: Expr, rows: dict[Expr, list[Product]]) -> Iterator[Expr]:
+        """ax² + bx + c, with numbers a and b, as a(x - m)² and a rest."""
+        if rows.keys() == {0, 1, 2} and all(
+            len(rows[n]) == 1 == len(rows[n][0].powers) for n in map(S, (1, 2))
+        ):
+            a, b = rows[S(2)][0].coefficient, rows[S.One][0].coefficient
+            rest = self._normal.added([*rows[S.Zero], Product(-(b**2) / (4 * a))])
+            if not rest.expr.has(x):
+                yield a * (x + b / (2 * a)) ** 2 + self._write(rest)
 
     def _with_identities(self, written: Expr) -> Expr:
         """Use Φ(z) = 1 - Φ(-z) and ψ(z) = ψ(z + 1) - 1/z where a term then cancels."""
@@ -189,32 +216,6 @@ def _is_algebraic(base: Basic) -> bool:
     if base.is_Pow:
         return bool(base.exp.is_Rational) and _is_algebraic(base.base)
     return bool(base.is_Add or base.is_Mul) and all(map(_is_algebraic, base.args))
-
-
-def _assembled(coefficient: Expr, powers: dict[Expr, Expr]) -> Expr:
-    # A written base may have become a product, which SymPy must flatten.
-    nested = [base**e for base, e in powers.items() if base.is_Mul or base.is_Pow or base.is_Rational]
-    simple = {b: e for b, e in powers.items() if not (b.is_Mul or b.is_Pow or b.is_Rational)}
-    if all(base.is_Integer or base in simple for base in powers):
-        return Product(coefficient, powers).expr
-    return sp.Mul(Product(coefficient, simple).expr, *nested)
-
-
-def _with_shared_exponents(coefficient: Expr, powers: dict[Expr, Expr]) -> Iterator[Expr]:
-    """x^a/y^a as (x/y)^a."""
-    for first, second in combinations([b for b, e in powers.items() if b is not S.Exp1], 2):
-        exponent = powers[first]
-        if not exponent.is_Integer and not (first.is_number and exponent.is_Rational):
-            members = {b: 1 if e == exponent else -1 for b, e in powers.items() if e in (exponent, -exponent)}
-            members = {b: n for b, n in members.items() if b is not S.Exp1 and not b.is_number}
-            if second in members and first in members:
-                if exponent.could_extract_minus_sign():
-                    exponent, members = -exponent, {b: -n for b, n in members.items()}
-                joined = power(sp.Mul(*(b**n for b, n in members.items())), exponent)
-                yield Product(
-                    coefficient, {b: e for b, e in powers.items() if b not in members} | {joined: S.One}
-                ).expr
-                return
 
 
 def _with_logs_joined(written: Expr) -> Expr:

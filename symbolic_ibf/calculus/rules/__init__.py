@@ -5,6 +5,7 @@ import sympy as sp
 from symbolic_ibf.calculus.rules import (
     bessel,
     cauchy,
+    convolution,
     dilogarithm,
     fourier,
     gaussian,
@@ -65,6 +66,8 @@ _OPAQUE_INTEGRAL = (
 _MULTIPLE_INTEGRAL = (
     *structure.RANGES,
     *pieces.SEVERAL_VARIABLES,
+    *convolution.RULES,
+    *structure.LINEARITY_OF_MANY,
     *several.CHANGES,
     *structure.LINEARITY_OF_COUPLED,
     *several.SUMS,
@@ -83,7 +86,14 @@ _SUM = (
     *structure.DIVERGENCE,
     *representations.OF_SUMS,
 )
-_MULTIPLE_SUM = (*structure.RANGES, *series.SEVERAL_VARIABLES, *structure.ITERATION, *structure.LINEARITY)
+_MULTIPLE_SUM = (
+    *structure.RANGES,
+    *convolution.RULES,
+    *structure.LINEARITY_OF_MANY,
+    *series.SEVERAL_VARIABLES,
+    *structure.ITERATION,
+    *structure.LINEARITY,
+)
 
 
 def rules_for(task: Task) -> tuple[Rule, ...]:

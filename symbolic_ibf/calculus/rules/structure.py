@@ -89,9 +89,10 @@ def weighted_sum(task: Task, shared: Expr, terms: dict[Expr, Expr]) -> Move:
         unsolved = [value.has(sp.Integral, sp.Sum) for value in values]
         if ends and (any(unsolved) or len(ends) > 1 or S.NaN in ends):
             return None
-        if sum(unsolved) < 2 or len(task.limits) > 1:
+        # Across a pole that the sum removes, parts may diverge unseen.
+        if sum(unsolved) < 2 or (len(task.limits) > 1 and not has_inner_pole(task)):
             return plus(*weighted)
-        if all(unsolved):
+        if all(unsolved) or len(task.limits) > 1:
             return None
         left = plus(*(times(*term) for term in compress(terms.items(), unsolved)))
         found = plus(*(value for value, is_open in zip(weighted, unsolved, strict=True) if not is_open))
@@ -118,6 +119,12 @@ def _is_cross_term(part: Expr) -> bool:
 def linearity_of_coupled(task: Task) -> Iterator[Move]:
     if coupling(task):
         yield from linearity(task)
+
+
+def linearity_of_many(task: Task) -> Iterator[Move]:
+    """One variable at a time would bury the total of a sample in ever larger sums."""
+    if len(task.limits) > (2 if task.is_sum else 3):
+        yield from linearity_of_coupled(task)
 
 
 def is_symmetric(task: Task, first: Limit, second: Limit) -> bool:
@@ -181,5 +188,6 @@ RANGES = (Rule("taking cases", settle_limits), Rule("integrating a constant", co
 EXTREMES = (Rule("taking cases", settle_extremes, Role.CLOSING),)
 LINEARITY = (Rule("linearity", linearity, Role.REDUCING),)
 LINEARITY_OF_COUPLED = (Rule("linearity", linearity_of_coupled, Role.REDUCING),)
+LINEARITY_OF_MANY = (Rule("linearity", linearity_of_many, Role.REDUCING),)
 ITERATION = (Rule("taking one variable at a time", iteration, Role.REDUCING),)
 DIVERGENCE = (Rule("the behaviour at the ends of the range", diverges),)

@@ -1,6 +1,6 @@
 """Real functions of real numbers at a stated precision; nan where a value is not real."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import mpmath
@@ -33,6 +33,20 @@ def _polygamma(order: Mpf, z: Mpf) -> Mpf:
     # mpmath would count up from z. By reflection, ψ(z) - (-1)^n ψ(1 - z) has period 1.
     part = mpmath.frac(z)
     return mpmath.psi(n, part) + (-1) ** n * (mpmath.psi(n, 1 - z) - mpmath.psi(n, 1 - part))
+
+
+def _hyper(upper: Sequence[Mpf], lower: Sequence[Mpf], z: Mpf) -> Mpf:
+    """The mean log of a noncentral chi-square holds 2F2(1, 1; 2, b; z), on which mpmath is slow far out."""
+    b = sum(lower) - 2
+    is_that = list(upper) == [1, 1] and len(lower) == 2 and 2 in lower and b > 1
+    if not (is_that and -z > 2 * mpmath.mp.prec + 10 * b):
+        return mpmath.hyper(upper, lower, z)
+    total, term, k = mpmath.log(-z) - mpmath.digamma(b - 1), mpmath.mpf(1), 0
+    while abs(term) > mpmath.eps:
+        k += 1
+        term *= (b - 1 - k) / z
+        total -= term / k
+    return (b - 1) * total / -z
 
 
 _BY_CLASS: dict[type, Callable[..., Mpf]] = {
@@ -75,7 +89,7 @@ def mpmath_function(call: Expr) -> Callable[..., Mpf]:
         )._to_mpmath(mpmath.mp.prec)
     if isinstance(call, sp.hyper):
         upper = len(call.ap)
-        return lambda *a: mpmath.hyper(a[:upper], a[upper:-1], a[-1])
+        return lambda *a: _hyper(a[:upper], a[upper:-1], a[-1])
     if call.func in _BY_CLASS:
         return _BY_CLASS[call.func]
     name = call.func.__name__
