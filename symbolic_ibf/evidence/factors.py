@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from math import inf, isfinite
 from numbers import Integral
@@ -101,10 +102,10 @@ class _Weighing:
         self._attempt("fractional", lambda: self._fractional(size))
         self._average(size)
         self._averaged_factors()
-        self._standard_errors()
         if self.formulas.has_intrinsic_priors:
             self._attempt("expected", self._expected)
             self._attempt("intrinsic_prior", self._intrinsic_prior)
+        self._withhold_errors_without_a_variance()
 
     def _attempt(self, name: str, compute: Callable[[], Factor]) -> None:
         _log.info("computing the %s factor", name.replace("_", " "))
@@ -168,8 +169,12 @@ class _Weighing:
         else:
             for name, found in training.corrections.items():
                 evidence.factors[name] = replace(
-                    self._corrected(found.log), monte_carlo_error=found.monte_carlo_error
+                    self._corrected(found.log),
+                    standard_error=found.standard_error,
+                    monte_carlo_error=found.monte_carlo_error,
                 )
+                if name != "median" and found.standard_error is not None:
+                    evidence.variance_unknown.append(name)
             if training.largest_share > _DOMINANT_SHARE and training.used > 4 / _DOMINANT_SHARE:
                 evidence.notes.append(
                     f"One training sample gives {training.largest_share:.0%} of the arithmetic mean of B01, "
@@ -208,26 +213,17 @@ class _Weighing:
         )
         return _ratio(m0, m1, "a marginal under the intrinsic priors is infinite or zero")
 
-    def _standard_errors(self) -> None:
-        """A standard error is given unless the variance of its terms is infinite under the better fit."""
+    def _withhold_errors_without_a_variance(self) -> None:
+        """A standard error stays unless the variance of its terms is infinite under the better fit."""
         evidence = self.evidence
-        assert evidence.training is not None
-        for name in ("arithmetic", "geometric"):
-            factor = evidence.factors[name]
-            if (
-                factor.log_B10 is None
-                or (error := evidence.training.corrections[name].standard_error) is None
-            ):
-                continue
+        for name in list(evidence.variance_unknown):
             _log.info("finding whether the %s correction has a variance", name)
-            try:
-                model = self._with_infinite_variance(name)
-            except NumericalError:
-                model = None
-                evidence.variance_unknown.append(name)
-            evidence.factors[name] = replace(
-                factor, standard_error=None if model else error, infinite_variance_under=model
-            )
+            with suppress(NumericalError):
+                if model := self._with_infinite_variance(name):
+                    evidence.factors[name] = replace(
+                        evidence.factors[name], standard_error=None, infinite_variance_under=model
+                    )
+                evidence.variance_unknown.remove(name)
 
     def _with_infinite_variance(self, average: str) -> str | None:
         """Raises NumericalError if that cannot be told."""

@@ -36,6 +36,11 @@ class Block(NamedTuple):
         """For each place in a set, its row numbers, which broadcast to the block's shape."""
         return [*self.left[:, :, None], *self.right[:, None, :]]
 
+    @property
+    def sets(self) -> Indices:
+        """One in each column."""
+        return np.array([np.broadcast_to(rows, self.shape).ravel() for rows in self.members])
+
 
 def all_subsets(n: int, k: int) -> Iterator[Block]:
     return _subsets_of(0, n, k)

@@ -72,10 +72,19 @@ class TrainingSamples:
         return Budget(most, min(most, 4 * MOST_DRAWS // max(self.size, 2) ** 2), seed)
 
     def averages(self, budget: Budget) -> TrainingAverages:
+        return average_over_subsets(self.logs, self.n, self.size, budget, self.plain)
+
+    def logs(self, block: Block) -> tuple[Array, Array]:
+        """A set that the cheaper marginal rules out is spared the other's quadrature."""
         first, second = self.routes
-        return average_over_subsets(
-            lambda b: (first.logs(b), second.logs(b)), self.n, self.size, budget, self.plain
-        )
+        if not self.dimension:
+            return first.logs(block), second.logs(block)
+        cheap, costly = sorted(self.routes, key=lambda route: route.dimension)
+        known = np.broadcast_to(cheap.logs(block), block.shape)
+        other, is_open = known.copy(), ~np.isinf(known)
+        if is_open.any():
+            other[is_open] = costly.logs(Block.of(block.sets[:, is_open.ravel()])).ravel()
+        return (known, other) if cheap is first else (other, known)
 
 
 def training_samples(
@@ -129,7 +138,9 @@ def least_size(formulas: Formulas, table: Table) -> int:
     )
 
     def suffice(rows: Indices) -> bool:
-        return all(np.isfinite(route.logs(Block.of(rows[:, None]))).all() for route in reversed(routes))
+        return bool(
+            np.isfinite(TrainingSamples(table.n, rows.size, routes).logs(Block.of(rows[:, None]))).all()
+        )
 
     # Random sets could miss a rare group, so first drop rows from the whole for as long as that works.
     rows = np.arange(table.n)
@@ -209,7 +220,7 @@ def _logs(integrand: Integrand, columns: Columns, accuracy: Accuracy, block: Blo
 
 
 def _integrals(integrand: Integrand, columns: Columns, block: Block, effort: Effort) -> Integrals:
-    sets = np.array([np.broadcast_to(rows, block.shape).ravel() for rows in block.members])
+    sets = block.sets
     portions = (
         sets[:, first : first + _SAMPLES_AT_ONCE] for first in range(0, sets.shape[1], _SAMPLES_AT_ONCE)
     )

@@ -9,6 +9,7 @@ from sympy import Expr, S
 
 from symbolic_ibf.core.errors import NumericalError
 from symbolic_ibf.core.steps import Form
+from symbolic_ibf.core.trees import size as count_nodes
 from symbolic_ibf.intrinsic import Deriver
 from symbolic_ibf.intrinsic.limits import mean_of
 from symbolic_ibf.marginals import SampleMarginal
@@ -18,6 +19,7 @@ from symbolic_ibf.models.pieces import branches, in_cases
 from symbolic_ibf.numeric import vectorise_log
 
 _LARGEST_SIZE_FOR_QUADRATURE = 2
+_LONGEST_FACTOR = 50  # nodes of B01; the engine works long on a larger one, and in vain
 
 
 class SecondMoment:
@@ -33,6 +35,7 @@ class SecondMoment:
             (where, S.Zero if b in (0, sp.oo) else term(b) ** 2) for where, b in branches(factor.expr, facts)
         ]
         self._derived: Expr | None = None
+        self._is_long = count_nodes(factor.expr) > _LONGEST_FACTOR
         self._size = len(deriver.training.sample)
         if self._size > _LARGEST_SIZE_FOR_QUADRATURE and len(model.parameters) > 1:
             raise NumericalError("the integral has too many dimensions")
@@ -43,7 +46,7 @@ class SecondMoment:
         if self._derived is None:
             if self._size <= _LARGEST_SIZE_FOR_QUADRATURE and self._log(self._total.definition, at) < inf:
                 return False
-            self._derived = self._by_engine()
+            self._derived = S.NaN if self._is_long else self._by_engine()
         log = self._log(self._derived, at)
         if not (isfinite(log) or log == inf):
             raise NumericalError("the variance could not be found")

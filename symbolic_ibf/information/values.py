@@ -91,7 +91,9 @@ class Values:
         if math.isfinite(found.log):
             values.criteria[Criterion.EXACT], values.exact_error = -2 * found.log, 2 * found.error
         else:
-            self.notes.append(f"{model.name} has no exact value: its marginal is not finite and positive.")
+            kind = "zero" if found.log < 0 else "infinite"
+            doubt = ", as far as double precision can tell" if found.dimension else ""
+            self.notes.append(f"{model.name} has no exact value: its marginal is {kind}{doubt}.")
 
     def _alone(self, model: Hypothesis) -> ModelValues:
         _log.info("fitting %s", model.name)

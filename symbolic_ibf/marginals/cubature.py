@@ -20,6 +20,8 @@ _FIRST_REACH, _LAST_REACH = 4, 70  # the last is 10^15 widths from the peak
 _ENDLESS = 1e-2  # a face that still holds this share of the mass out there shows divergence
 _DEEPEST_PLATEAU, _LEAST_WIDENING = 25, 15  # both in logs
 _AFAR = 30
+_FAR_OUT = 25  # so that a coordinate which is a logarithm counts too
+_LARGEST_TERM = 1e13  # rounding then changes the log by 0.002
 _GROUP = 16  # integrands that share one grid, in one or two dimensions
 _CHUNK = 2**14
 _REPLICATES, _TAIL_DEGREES = 8, 6
@@ -40,13 +42,20 @@ class Integrals(NamedTuple):
     error: Array
 
 
-def integrate_logs(integrand: LogIntegrand, starts: Array, effort: Effort) -> Integrals:
-    """`starts`, (integrands, tries, d), are the points from which to look for each integrand's peaks."""
+def integrate_logs(
+    integrand: LogIntegrand, starts: Array, effort: Effort, largest_term: LogIntegrand | None = None
+) -> Integrals:
+    """`starts`, (integrands, tries, d), are the points from which to look for each integrand's peaks.
+
+    `largest_term` gives that of the sum which is the log.
+    """
     count, tries, dimension = starts.shape
     with np.errstate(all="ignore"):
         peaks = climb(integrand, np.repeat(np.arange(count), tries), starts.reshape(-1, dimension))
         if effort.looks_afar and 1 < dimension <= MOST_GRID_DIMENSIONS:
             peaks = peaks.joined(_from_afar(integrand, _heaviest(peaks)))
+        if largest_term is not None:
+            peaks.state[_are_cancellations(largest_term, peaks)] = State.UNBOUNDED
         main = _heaviest(peaks)
         result = Integrals(np.where(_diverges(peaks, main, count), np.inf, np.nan), np.zeros(count))
         finite = np.flatnonzero(np.isnan(result.log[main.owner]))
@@ -61,6 +70,25 @@ def integrate_logs(integrand: LogIntegrand, starts: Array, effort: Effort) -> In
                 result.log[group.owner], result.error[group.owner] = found
             finite = finite[~(result.error[main.owner[finite]] < 100 * effort.tolerance)]
     return result
+
+
+def integrate_in_frames(integrand: LogIntegrand, frames: Array, effort: Effort) -> Integrals:
+    """On grids around the origin, with the given axes, (integrands, d, d), wherever the peaks are."""
+    owner, origin = np.arange(len(frames)), np.zeros(frames.shape[:2])
+    with np.errstate(all="ignore"):
+        heights = integrand(owner, origin[:, None, :])[:, 0]
+        peaks = Peaks(owner, origin, frames, heights, np.full(owner.size, State.FOUND))
+        found = [_by_grids(integrand, peaks[one], peaks[one], effort) for one in owner[:, None]]
+    return Integrals(*np.concatenate(found, axis=1))
+
+
+def _are_cancellations(largest_term: LogIntegrand, peaks: Peaks) -> Indices:
+    """Which peaks lie so far out on a ridge that they are only what rounding leaves of huge terms."""
+    far = np.flatnonzero((peaks.state == State.FOUND) & (abs(peaks.centre).max(axis=1) > _FAR_OUT))
+    if not far.size:
+        return far
+    largest = largest_term(peaks.owner[far], peaks.centre[far, None, :])[:, 0]
+    return far[largest > _LARGEST_TERM + 100 * abs(peaks.height[far])]
 
 
 def _heaviest(peaks: Peaks) -> Peaks:

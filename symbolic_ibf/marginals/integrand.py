@@ -1,8 +1,8 @@
 """A likelihood times a prior, written through statistics, and its integral for many samples at once."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial, reduce
 
 import numpy as np
 import sympy as sp
@@ -11,14 +11,25 @@ from sympy import Expr, Symbol
 from symbolic_ibf.core.steps import Form, form_of
 from symbolic_ibf.marginals.arrays import Array, Columns, Indices, log_sum
 from symbolic_ibf.marginals.coordinates import Coordinates
-from symbolic_ibf.marginals.cubature import Effort, Integrals, integrate_logs
+from symbolic_ibf.marginals.cubature import (
+    MOST_GRID_DIMENSIONS,
+    Effort,
+    Integrals,
+    integrate_in_frames,
+    integrate_logs,
+)
 from symbolic_ibf.marginals.logarithms import in_logarithms
 from symbolic_ibf.marginals.pieces import Piece
+from symbolic_ibf.marginals.ridges import Ridges
+from symbolic_ibf.marginals.shapes import without_growth
 from symbolic_ibf.marginals.statistics import Formula, Statistic, Summary, Values
 
 _TERMS_AT_ONCE = 2**16
 _FEWEST_POINTS_AT_ONCE = 16  # with fewer, NumPy's inner loops are too short, and one at a time is faster
 _TRIES = 7
+_WORTH_ANOTHER_TRY = 1e-3
+
+_OfValues = Callable[[Values], Array]
 
 
 @dataclass(frozen=True)
@@ -30,6 +41,8 @@ class Integrand:
     row: tuple[Symbol, ...]
     """The observation, then the covariates."""
     parameters: frozenset[Symbol]
+    ridges: Callable[[], Ridges | None] = lambda: None
+    """Called only if quadrature is needed."""
 
     @property
     def dimension(self) -> int:
@@ -56,14 +69,29 @@ class Integrand:
 
     def integrate(self, columns: Columns, effort: Effort, power: float = 1.0) -> Integrals:
         """The log marginal of each sample. The columns have the shape (rows, samples)."""
-        return self._for_doubles._integrate(columns, effort, power)
+        if not self.dimension or (ridges := self.ridges()) is None:
+            return self._for_doubles._integrate(columns, effort, power)
+        is_infinite, is_finite = ridges.judge(columns)
+        log, error = np.full(is_infinite.size, np.inf), np.zeros(is_infinite.size)
+        if (left := np.flatnonzero(~is_infinite)).size:
+            log[left], error[left] = self._for_doubles._integrate(_samples(columns, left), effort, power)
+        log[is_finite & (log == np.inf)] = np.nan
+        failed = np.flatnonzero(is_finite & (np.isnan(log) | ~(error < _WORTH_ANOTHER_TRY)))
+        if failed.size and self.dimension == len(ridges.free) <= MOST_GRID_DIMENSIONS and not ridges.walls:
+            hard = _samples(columns, failed)
+            again = self._for_doubles._integrate(hard, effort, power, ridges.axes(hard))
+            better = np.isfinite(again.log) & (np.isnan(log[failed]) | ~(error[failed] < again.error))
+            log[failed[better]], error[failed[better]] = again.log[better], again.error[better]
+        return Integrals(log, error)
 
     @cached_property
     def _for_doubles(self) -> "Integrand":
-        pieces, summaries = in_logarithms(self.pieces, self.summaries)
+        pieces, summaries = in_logarithms(*without_growth(self.pieces, self.summaries, self.size, self.row))
         return replace(self, pieces=pieces, summaries=summaries)
 
-    def _integrate(self, columns: Columns, effort: Effort, power: float) -> Integrals:
+    def _integrate(
+        self, columns: Columns, effort: Effort, power: float, axes: Values | None = None
+    ) -> Integrals:
         rows, count = columns[self.row[0]].shape
         data = {name: column[:, :, None] for name, column in columns.items()}
         known: dict[Symbol, Array] = {self.size: np.full((1, 1), rows * power)}
@@ -72,7 +100,7 @@ class Integrand:
                 if summary not in self.moving:
                     known |= summary.compute(data, rows, power)
             known = {name: np.broadcast_to(value, (count, 1)) for name, value in known.items()}
-            batch = _Batch(self, data, known, power)
+            batch = _Batch(self, data, known, power, axes or {})
             parts = [piece.integrate(batch, effort) for piece in self._compiled]
             if len(parts) == 1:
                 return parts[0]
@@ -96,6 +124,8 @@ class _Batch:
     data: Values
     known: Values
     power: float
+    axes: Values
+    """Each parameter's part, (samples, d), in the axes of the grids; empty if they follow the peaks."""
 
     @property
     def observed(self) -> Array:
@@ -104,10 +134,8 @@ class _Batch:
     def take(self, which: Indices) -> "_Batch":
         known = {name: value[which] for name, value in self.known.items()}
         if not self.integrand.moving or self.observed.shape[1] == 1:
-            return _Batch(self.integrand, self.data, known, self.power)
-        return _Batch(
-            self.integrand, {s: column[:, which] for s, column in self.data.items()}, known, self.power
-        )
+            return replace(self, known=known)
+        return replace(self, data={s: column[:, which] for s, column in self.data.items()}, known=known)
 
     def completed(self, values: Values) -> Values:
         """The values of the parameters, and with them all the statistics."""
@@ -115,6 +143,10 @@ class _Batch:
         for summary in self.integrand.moving:
             complete |= summary.compute({**self.data, **values}, len(self.observed), self.power)
         return complete
+
+
+def _samples(columns: Columns, which: Indices) -> Columns:
+    return {name: column[:, which] for name, column in columns.items()}
 
 
 def _off_centre(dimension: int) -> Array:
@@ -129,6 +161,7 @@ class _CompiledPiece:
         costly = [factor for factor in sp.Mul.make_args(density) if form_of(factor) is Form.NUMERIC]
         cheap = sp.Mul(*(factor for factor in sp.Mul.make_args(density) if factor not in costly))
         self._cheap = Formula(cheap, log=True)
+        self._factors = sp.Mul.make_args(cheap)
         self._costly = Formula(sp.Mul(*costly), log=True) if costly else None
         self._applies = Formula(sp.Piecewise((1, piece.condition), (0, True)))
         self._coordinates = Coordinates(piece.box, piece.density, frozenset(sp.Tuple(*costly).free_symbols))
@@ -137,6 +170,14 @@ class _CompiledPiece:
         log = self._cheap(values)
         return log + self._costly.once_for_each_point(values) if self._costly else log
 
+    def _largest_term(self, values: Values) -> Array:
+        """Of the log density. It sets the size of the rounding errors."""
+        return reduce(np.fmax, (abs(term(values)) for term in self._terms))
+
+    @cached_property
+    def _terms(self) -> list[Formula]:
+        return [Formula(factor, log=True) for factor in self._factors]
+
     def integrate(self, batch: _Batch, effort: Effort) -> Integrals:
         count, dimension = batch.observed.shape[1], len(self._coordinates.box)
         applies = np.broadcast_to(self._applies(batch.known), (count, 1))[:, 0] > 0
@@ -144,14 +185,20 @@ class _CompiledPiece:
             return Integrals(
                 np.where(applies, self._log_density(batch.known).ravel(), -np.inf), np.zeros(count)
             )
+        if batch.axes:
+            frames = np.stack([batch.axes[variable] for variable in self._coordinates.order], axis=2)
+            return integrate_in_frames(partial(self._at, self._log_density, batch), frames, effort)
         anywhere = np.tile(np.outer([1, -13, 29], _off_centre(dimension)), (count, 1, 1))
-        is_infinite = (self._at(batch, np.arange(count), anywhere) == np.inf).all(axis=1)
+        is_infinite = (self._at(self._log_density, batch, np.arange(count), anywhere) == np.inf).all(axis=1)
         result = Integrals(np.where(applies, np.inf, -np.inf), np.zeros(count))
         left = np.flatnonzero(applies & ~is_infinite)
         if left.size:
-            starts = self._starts(batch)[left]
-            found = integrate_logs(lambda owner, u: self._at(batch, left[owner], u), starts, effort)
-            result.log[left], result.error[left] = found
+            result.log[left], result.error[left] = integrate_logs(
+                lambda owner, u: self._at(self._log_density, batch, left[owner], u),
+                self._starts(batch)[left],
+                effort,
+                lambda owner, u: self._at(self._largest_term, batch, left[owner], u),
+            )
         return result
 
     def _starts(self, batch: _Batch) -> Array:
@@ -166,8 +213,8 @@ class _CompiledPiece:
             starts[:, 1:, locations[0]] = np.quantile(batch.observed, levels, axis=0, method="nearest").T
         return starts
 
-    def _at(self, batch: _Batch, owner: Indices, u: Array) -> Array:
-        """The log integrand, in portions small enough for the cache."""
+    def _at(self, function: _OfValues, batch: _Batch, owner: Indices, u: Array) -> Array:
+        """In the coordinates, in portions small enough for the cache."""
         points = _TERMS_AT_ONCE // (max(len(batch.observed), 1) if batch.integrand.moving else 1)
         points = points if points >= _FEWEST_POINTS_AT_ONCE else 1
         height = max(points // u.shape[1], 1)
@@ -176,8 +223,8 @@ class _CompiledPiece:
             part = batch.take(owner[top : top + height])
             for first in range(0, u.shape[1], points):
                 portion = np.s_[top : top + height, first : first + points]
-                values[portion] = self._pulled_back(part, u[portion])
+                values[portion] = self._pulled_back(function, part, u[portion])
         return values
 
-    def _pulled_back(self, batch: _Batch, u: Array) -> Array:
-        return self._coordinates.pull_back(lambda at: self._log_density(batch.completed(at)), batch.known, u)
+    def _pulled_back(self, function: _OfValues, batch: _Batch, u: Array) -> Array:
+        return self._coordinates.pull_back(lambda at: function(batch.completed(at)), batch.known, u)

@@ -18,6 +18,8 @@ _SHOULDER = 0.5  # how far the log of a normal density falls in one standard dev
 _FOOT = 1000  # rounding errors so far below the peak do it no harm
 _DIFFERENCE_STEP = 0.1
 _ALONG_A_RAY = np.arange(-4, 33) / 8
+_TINY_STEPS = 1e-5 * np.sqrt(np.arange(48))  # uneven, so that rounding errors fall into no pattern
+_BEARABLE_NOISE = 0.002
 
 
 def _ladder(exponents: range) -> Array:
@@ -91,7 +93,8 @@ def climb(integrand: LogIntegrand, owner: Indices, starts: Array) -> Peaks:
             whole[active] = piece
     peaks.state[peaks.state == State.CLIMBING] = State.LOST
     settled = np.flatnonzero(peaks.state == State.FOUND)
-    peaks.state[settled[_cut_short(integrand, peaks[settled])]] = State.UNBOUNDED
+    for only_seem in (_cut_short, _made_by_rounding):
+        peaks.state[settled[only_seem(integrand, peaks[settled])]] = State.UNBOUNDED
     found = peaks.state == State.FOUND
     peaks.frame[found] = np.linalg.qr(peaks.frame[found], mode="r")
     return peaks
@@ -174,6 +177,13 @@ def _cut_short(integrand: LogIntegrand, peaks: Peaks) -> Indices:
     return np.flatnonzero((is_level & is_high & ~(broken < np.inf)).any(axis=(1, 2)))
 
 
+def _made_by_rounding(integrand: LogIntegrand, peaks: Peaks) -> Indices:
+    """Which peaks are rounding errors far out on a ridge. A true one is smooth, but for a jump or two."""
+    slant = np.cos(np.arange(peaks.centre.shape[1]))
+    jumps = abs(np.diff(peaks.around(integrand, np.outer(_TINY_STEPS, slant)), axis=1))
+    return np.flatnonzero((jumps > _BEARABLE_NOISE + 1e-13 * abs(peaks.height[:, None])).sum(axis=1) > 2)
+
+
 def _beyond_precision(integrand: LogIntegrand, peaks: Peaks, gain: Array) -> Indices:
     """Which peaks have grown so far, or become so narrow, that rounding decides the integrand's value."""
     dimension = peaks.centre.shape[1]
@@ -182,6 +192,6 @@ def _beyond_precision(integrand: LogIntegrand, peaks: Peaks, gain: Array) -> Ind
     heights = _heights(integrand, peaks.owner, points)
     noise = abs(_heights(integrand, peaks.owner, nudged) - heights)
     noise[heights < peaks.height[:, None] - _FOOT] = 0.0
-    bearable = 0.002 + gain / 100 + 1e-13 * abs(peaks.height)
+    bearable = _BEARABLE_NOISE + gain / 100 + 1e-13 * abs(peaks.height)
     is_far = ~(abs(points).max(axis=(1, 2)) < _FARTHEST) | (peaks.log_volume < -np.log(_FARTHEST) * dimension)
     return np.flatnonzero(is_far | (np.nan_to_num(noise, posinf=0.0).max(axis=1) > bearable))

@@ -1,7 +1,7 @@
 """The marginal of a sample of any size: closed where the engine finds it, else by quadrature."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 from math import floor, isfinite, isnan, log10
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from symbolic_ibf.core.steps import Check, CheckStatus, Form, Step, form_of
 from symbolic_ibf.marginals.arrays import Array, Columns
 from symbolic_ibf.marginals.cubature import MOST_GRID_DIMENSIONS, Effort
 from symbolic_ibf.marginals.integrand import Integrand
+from symbolic_ibf.marginals.ridges import find_ridges
 from symbolic_ibf.marginals.solving import is_slow, solve
 from symbolic_ibf.marginals.statistics import Statistic
 from symbolic_ibf.marginals.sufficiency import IntegrandBuilder
@@ -68,7 +69,7 @@ class SampleMarginal:
     @cached_property
     def reduced(self) -> Integrand:
         """Through sufficient statistics, before the engine's work."""
-        return self._builder.reduced()
+        return replace(self._builder.reduced(), ridges=cache(partial(find_ridges, self.model, self.prior)))
 
     @property
     def solved(self) -> Integrand:

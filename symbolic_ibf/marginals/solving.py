@@ -23,12 +23,24 @@ def solve(integrand: Integrand, facts: Facts, awkward: set[Symbol]) -> tuple[Int
     for piece in integrand.pieces:
         free = [v for v, _, _ in piece.box if v not in integrand.entangled | awkward]
         attempts = [free, *([variable] for variable in free)] if len(free) > 1 else [free]
-        for variables in attempts:
-            if found := _integrated(piece, variables, facts, moving):
-                piece = found[0]
-                steps += found[1]
-        pieces.append(piece)
+        done, taken = _in_turn(piece, attempts, facts, moving)
+        if len(piece.box) - len(free) < len(done.box) < len(piece.box):
+            # One integral can spoil the next: a bounded mean must come after its scale.
+            other = _in_turn(piece, attempts[:0:-1], facts, moving)
+            done, taken = min((done, taken), other, key=lambda found: len(found[0].box))
+        pieces.append(done)
+        steps += taken
     return replace(integrand, pieces=tuple(pieces)), tuple(steps)
+
+
+def _in_turn(
+    piece: Piece, attempts: list[list[Symbol]], facts: Facts, moving: set[Symbol]
+) -> tuple[Piece, tuple[Step, ...]]:
+    steps: tuple[Step, ...] = ()
+    for variables in attempts:
+        if found := _integrated(piece, variables, facts, moving):
+            piece, steps = found[0], steps + found[1]
+    return piece, steps
 
 
 def _with_plain_bounds(formula: sp.Expr, facts: Facts) -> sp.Expr:

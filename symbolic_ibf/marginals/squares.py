@@ -51,7 +51,9 @@ def find_square(log_density: Expr, observation: Symbol, separator: Separator) ->
     square = Dummy(positive=True)
     marked = log_density.xreplace({squares[0]: square})
     multiplier = -2 * marked.diff(square)
-    terms = _linear_terms(squares[0].base, separator)
+    base, divisor = _monic(squares[0].base, observation, separator)
+    multiplier *= divisor**2
+    terms = _linear_terms(base, separator)
     leading = [outer for outer, inner in terms.items() if inner.has(observation)]
     if multiplier.has(square) or len(leading) != 1 or len(terms) == 1:
         return None
@@ -66,6 +68,15 @@ def find_square(log_density: Expr, observation: Symbol, separator: Separator) ->
         sign = -1
     columns = {outer / leading[0]: -sign * inner for outer, inner in terms.items()}
     return Square(scale, weight, sign * response, columns, marked.xreplace({square: S.Zero}))
+
+
+def _monic(base: Expr, observation: Symbol, separator: Separator) -> tuple[Expr, Expr]:
+    """A mean such as V x/(K + x) comes over one denominator with the observation. This divides that out."""
+    rest, observed = base.as_independent(observation, as_Add=True)
+    divisor, response = sp.factor_terms(observed).as_independent(observation, as_Add=False)
+    if len(separator.terms(divisor)) == 1 or response.has(*separator.parameters):
+        return base, S.One
+    return response + sp.Add(*(term / divisor for term in sp.Add.make_args(rest))), divisor
 
 
 def _linear_terms(base: Expr, separator: Separator) -> dict[Expr, Expr]:
