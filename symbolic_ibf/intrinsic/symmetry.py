@@ -15,6 +15,7 @@ from symbolic_ibf.models import Law
 from symbolic_ibf.models.equations import Solution, UnsolvedError, solutions
 from symbolic_ibf.models.nesting import matches
 from symbolic_ibf.models.probing import agree
+from symbolic_ibf.numeric.landmarks import landmarks
 
 _SHIFT, _SCALE = sp.Dummy("m", real=True), sp.Dummy("s", real=True)
 
@@ -57,10 +58,12 @@ def centre(source: Law, target: Law, unknown: Symbol) -> Expr | None:
         return None
     others = [s for s in sorted_symbols(source.density) if s != x]
     ends = [end for end in source.ends if not end.is_infinite]
-    middles = [S.Zero, *others, *([sp.Add(*ends) / len(ends)] if ends else [])]
+    marks = landmarks(source.density, x)
+    peaks = [mark for mark in (*marks.centres, *marks.breaks) if mark != 0 and mark not in others]
+    middles = [S.Zero, *others, *peaks, *([sp.Add(*ends) / len(ends)] if ends else [])]
     mirrors = [(2 * c - x, [(2 * c - unknown, c)]) for c in middles]
     if source.ends == (0, S.Infinity):
-        middles = [S.One, *others, *(sp.exp(s) for s in others)]
+        middles = [S.One, *others, *(sp.exp(s) for s in others), *peaks]
         mirrors = [(c**2 / x, [(c**2 / unknown, c), (2 * sp.log(c) - unknown, sp.log(c))]) for c in middles]
     for image, moves in mirrors:
         stretch = -image.diff(x)

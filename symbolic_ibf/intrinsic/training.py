@@ -89,4 +89,5 @@ def _infinite(marginal: Quantity) -> Basic:
 
 def _no_size(failure: Shortfall) -> str:
     place = "" if failure.where is S.true else f" (at size {failure.size}, where {to_text(failure.where)})"
-    return f"there is no training size: the marginal is infinite at every size up to {LARGEST_K}{place}"
+    cause = f"there is no training size: the marginal is infinite at every size up to {LARGEST_K}{place}"
+    return f"{cause}; choose a prior with less mass near the edge of the space, such as prior = 'jeffreys'"

@@ -208,6 +208,8 @@ def _zeros(expr: Expr, x: Symbol, level: Expr = S.Zero) -> list[Expr] | None:
         return _all_zeros([(a[0] if expr.is_Piecewise else a, level) for a in expr.args], x)
     if isinstance(expr, sp.Abs):
         return _all_zeros([(expr.args[0], level), (expr.args[0], -level)], x)
+    if isinstance(expr, Phi) and level == S.Half:
+        return _zeros(expr.args[0], x)
     if level == 0 and isinstance(expr, (sp.exp, sp.cosh, sp.erfc, sp.gamma, sp.factorial, Phi, *_KEEP_ZERO)):
         return _zeros(expr.args[0], x) if isinstance(expr, _KEEP_ZERO) else []
     return _zeros(expr.args[0], x, _INVERSES[expr.func](level)) if expr.func in _INVERSES else None

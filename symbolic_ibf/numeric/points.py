@@ -16,6 +16,7 @@ from symbolic_ibf.numeric.landmarks import landmarks
 from symbolic_ibf.numeric.units import Unit, natural_units
 
 _TRIES_PER_POINT = 40
+_LARGEST = 1e100
 
 
 def sample_points(
@@ -117,4 +118,6 @@ def _real_value(expr: Expr, point: dict[Symbol, Expr]) -> Expr | None:
         value = evaluate(expr, point, 20)
     except NumericalError:
         return None
-    return exact_number(mpmath.nstr(value, 12)) if mpmath.isfinite(value) and abs(value) < 1e100 else None
+    if not abs(value) < _LARGEST:
+        return None
+    return exact_number(mpmath.nstr(value, 12)) if abs(value) > 1 / _LARGEST else sp.S.Zero

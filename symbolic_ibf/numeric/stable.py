@@ -90,6 +90,18 @@ def with_small_tails(total: Expr) -> Expr:
     return _plus(_plus(*steps), *tails, *others)
 
 
+def as_error_function(total: Expr) -> Expr | None:
+    """2Φ(z) - 1, which cancels near z = 0, as erf there and through its tail elsewhere."""
+    constant, term = total.as_coeff_Add()
+    weight, function = term.as_coeff_Mul()
+    if not isinstance(function, Phi) or weight != -2 * constant:
+        return None
+    z = function.args[0]
+    near = _times(weight / 2, sp.erf(_times(sp.sqrt(2) / 2, z), evaluate=False))
+    is_near = sp.StrictLessThan(sp.Abs(z, evaluate=False), S.One, evaluate=False)
+    return piecewise((near, is_near), (with_small_tails(total), S.true))
+
+
 class Stabiliser:
     """Writes formulas as values or as signed logarithms, whichever keeps each part accurate."""
 
@@ -140,8 +152,9 @@ class Stabiliser:
                 sign = sp.Pow(sign, power, evaluate=False)
             return SignedLog(S.One if unsigned else sign, _times(power, log))
         if expr.is_Add and _is_exponential(expr):
-            if (fraction := _as_one_term(expr)) is not None:
-                return self.signed_log(fraction)
+            for rewrite in (_as_one_term, as_error_function):
+                if (better := rewrite(expr)) is not None:
+                    return self.signed_log(better)
             return self._of_terms(with_small_tails(expr).args)
         if expr.is_Add and S.One in expr.args:
             rest = _plus(*(self.value(term) for term in expr.args if term is not S.One))

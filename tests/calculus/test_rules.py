@@ -131,6 +131,10 @@ CLOSED = [
     ("cases(a^j/factorial(j) if j > 2, 0 otherwise)", ALL, "a > 0"),
     ("lowergamma(j + 1/2, 2)*a^j/(Gamma(j + 1/2)*factorial(j))", ALL, "a > 0"),
     ("a^(i + j)/(factorial(i)*factorial(j)*(i + j + 1))", f"i, 0, oo; {ALL}", "a > 0"),
+    ("x^n/(exp(x) - 1)", HALF, "n >= 1"),
+    ("log(abs(x - y))", "x, a, a + 2; y, a, a + 2", ""),
+    ("p^(i + j + n)/(i + j + n + 1)", f"i, 0, oo; {ALL}; n, 0, oo", "0 < p < 1/2"),
+    ("(i + 1)*(j + 1)*(n + 1)*p^(i + j + n)/(i + j + n + 5)", f"i, 0, oo; {ALL}; n, 0, oo", "0 < p < 1/2"),
     # Parts of a range, dilogarithms, Bessel functions, and polynomials beside Φ.
     ("exp(-abs(x - m)/b)*log(abs(x))", LINE, "b > 0"),
     ("exp(-b*x)*log(x)", "x, 0, c", "c > 0, b > 0"),

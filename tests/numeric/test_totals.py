@@ -227,3 +227,24 @@ def test_few_digits_are_right_too(name):
 def test_an_integrand_that_turns_very_late_is_not_taken_to_diverge(total, size):
     with suppress(NumericalError):
         assert mpmath.log(evaluate(total, digits=12)) == pytest.approx(size, rel=1e-3)
+
+
+def test_a_point_without_a_value_does_not_end_an_inner_integral():
+    # The surveys of both integrals try the same points, so x meets y.
+    ratio = (x - y + (x - y) ** 3) / sp.sin(sp.atan(x - y)) / (1 + (x - y) ** 2) ** Rational(3, 2)
+    total = Integral(normal(x, 0, 20) * normal(y, 0, 20) * log(2 * ratio), LINE, (y, -oo, oo))
+    assert vectorise(total, [], careful=False)() == pytest.approx(mpmath.log(2), rel=1e-6)
+
+
+@pytest.mark.parametrize("z", [Rational(1, 10**200), Rational(1, 3), -5, 30])
+def test_an_odd_sum_of_a_distribution_function_keeps_its_digits(z):
+    exact = mpmath.erf(mpmath.mpf(z) / mpmath.sqrt(2))
+    assert evaluate(2 * Phi(x) - 1, {x: z}) == pytest.approx(exact, rel=1e-14, abs=0)
+    assert vectorise(2 * Phi(x) - 1, [x], careful=False)(float(z)) == pytest.approx(exact, rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize("b", [Rational(3, 2), 3, Rational(29, 4)])
+def test_the_mean_log_of_a_noncentral_chi_square_far_out(b):
+    with mpmath.workdps(40):
+        exact = mpmath.hyper([1, 1], [2, b], -900)
+        assert abs(evaluate(sp.hyper([1, 1], [2, b], -x), {x: 900}, 30) / exact - 1) < 1e-30

@@ -19,6 +19,10 @@ def with_fewest_kinks(expr: Expr, normal: Normaliser) -> Expr:
         value = min(
             [value, *(normal(substituted(value, way)) for way in _by_distance(pair, normal))], key=size
         )
+    pairs = [frozenset(e.args) for e in parts_of(value, (sp.Min, sp.Max)) if len(e.args) == 2]
+    if len(set(pairs)) > 1:  # min(x + 1, y + 1) - max(x - 1, y - 1) is shorter only with both changed
+        ways = {old: new for pair in pairs for old, new in next(_by_distance(pair, normal)).items()}
+        value = min(value, normal(substituted(value, ways)), key=size)
     return value
 
 

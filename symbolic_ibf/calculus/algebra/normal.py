@@ -91,6 +91,10 @@ class Normaliser:
             left, right = self.argument(condition.lhs), self.argument(condition.rhs)
             if S.NaN in (left, right):
                 return S.false
+            if shared := [
+                t for t in left.args if left.is_Add and t.is_Symbol and t in sp.Add.make_args(right)
+            ]:
+                left, right = (side - sp.Add(*shared) for side in (left, right))
             return self.facts.reduce(relation(left, condition.rel_op, right))
         if isinstance(condition, (sp.And, sp.Or)):
             return condition.func(*map(self.condition, condition.args))

@@ -1,4 +1,4 @@
-"""Spellings of a product in which the powers that the normal form took apart are joined again."""
+"""Other spellings of a product, mostly with the powers that the normal form took apart joined again."""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -6,9 +6,10 @@ from itertools import combinations
 import sympy as sp
 from sympy import Expr, S
 
+from symbolic_ibf.calculus.algebra.normal import Normaliser
 from symbolic_ibf.calculus.algebra.polynomials import rational_gcd
 from symbolic_ibf.calculus.algebra.products import Product, factor, multiplied
-from symbolic_ibf.core.trees import call, is_whole, power
+from symbolic_ibf.core.trees import call, is_whole, over, parts_of, power, substituted, times
 
 Powers = dict[Expr, Expr]
 
@@ -56,11 +57,27 @@ def _digits(number: Expr) -> int:
     return int(number.p * number.q).bit_length()
 
 
+def rationalised(value: Expr, normal: Normaliser) -> Iterator[Expr]:
+    """With a + b√q moved above the line, where a² - b²q cancels against another factor."""
+    product = normal.product(value)
+    for base, exponent in product.powers.items():
+        roots = (
+            {p for p in parts_of(base, sp.Pow) if p.exp == S.Half and p.base.is_Add}
+            if exponent == -1
+            else set()
+        )
+        if base.is_Add and len(roots) == 1 and len(parts_of(base, sp.Function)) == 0:
+            conjugate = substituted(base, {root: -root for root in roots})
+            norm = normal.added([normal.product(times(a, b)) for a in base.args for b in conjugate.args])
+            if norm.powers and all(factor in product.powers for factor in norm.powers):
+                yield normal(over(times(product.without(base).expr, conjugate), norm.expr))
+
+
 def assembled(coefficient: Expr, powers: Powers) -> Expr:
     # A written base may have become a product, which SymPy must flatten.
     nested = [base**e for base, e in powers.items() if base.is_Mul or base.is_Pow or base.is_Rational]
     simple = {b: e for b, e in powers.items() if not (b.is_Mul or b.is_Pow or b.is_Rational)}
-    if all(base.is_Integer or base in simple for base in powers):
+    if all(base.is_Rational or base in simple for base in powers):
         return Product(coefficient, powers).expr
     return sp.Mul(Product(coefficient, simple).expr, *nested)
 

@@ -8,7 +8,7 @@ import sympy as sp
 from sympy import Expr, S
 from sympy.core.mul import _mulsort
 
-from symbolic_ibf.core.trees import power, times
+from symbolic_ibf.core.trees import is_whole, power, times
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,9 @@ def multiplied(products: Iterable[Product]) -> Product:
         return Product(coefficient)
     for base in [b for b in powers if isinstance(b, sp.Abs)]:
         _merge_absolute(base, powers)
+    if S.NegativeOne in powers:
+        terms = sp.Add.make_args(powers[S.NegativeOne])
+        powers[S.NegativeOne] = sp.Add(*(term for term in terms if not is_whole(term / 2)))
     for base in [b for b in powers if b.is_Integer]:
         constant = powers[base].as_coeff_Add()[0]
         whole = sp.Integer(constant.p // constant.q)

@@ -1,6 +1,7 @@
 """Write a formula for a reader: among equal spellings, the shortest."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import sympy as sp
 from sympy import Basic, Expr, S
@@ -11,6 +12,7 @@ from symbolic_ibf.calculus.algebra.normal import Normaliser, facts_inside
 from symbolic_ibf.calculus.algebra.polynomials import TooLargeError
 from symbolic_ibf.calculus.algebra.powers import (
     assembled,
+    rationalised,
     with_binomials,
     with_numbers_joined,
     with_shared_exponents,
@@ -18,6 +20,7 @@ from symbolic_ibf.calculus.algebra.powers import (
 from symbolic_ibf.calculus.algebra.products import Product, factor, multiplied
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.functions import Phi, Re, Root
+from symbolic_ibf.core.inequalities import relation
 from symbolic_ibf.core.symbols import Limit, symbols_of
 from symbolic_ibf.core.trees import (
     call,
@@ -27,6 +30,7 @@ from symbolic_ibf.core.trees import (
     plus,
     power,
     size,
+    substituted,
     total,
 )
 
@@ -39,11 +43,23 @@ def tidy(expr: Expr, facts: Facts) -> Expr:
     if expr.is_Atom:
         return expr
     exact = expr.xreplace({f: sp.Rational(str(f)) for f in parts_of(expr, sp.Float)})
-    return by_cases(
-        exact,
-        Normaliser(facts),
-        lambda value, normal: _Writer(normal).write(with_fewest_kinks(value, normal)),
-    )
+    found = by_cases(exact, Normaliser(facts), _written)
+    conditions = parts_of(found, sp.Rel) if isinstance(found, sp.Piecewise) else []
+    return substituted(found, {condition: _solved(condition) for condition in conditions})
+
+
+def _written(value: Expr, normal: Normaliser) -> Expr:
+    writer, value = _Writer(normal), with_fewest_kinks(value, normal)
+    return _shortest(writer.write(value), *map(writer.write, rationalised(value, normal)))
+
+
+def _solved(condition: sp.Rel) -> Basic:
+    """m - s + 2 < m + s as s > 1."""
+    constant, rest = (condition.lhs - condition.rhs).as_coeff_Add()
+    slope, x = rest.as_coeff_Mul()
+    if not (x.is_Symbol and constant.is_Rational and slope.is_Rational):
+        return condition
+    return relation(x, (condition if slope > 0 else condition.reversed).rel_op, -constant / slope)
 
 
 def expand_logs(expr: Expr, facts: Facts) -> Expr:
@@ -99,8 +115,9 @@ class _Writer:
             return base
         if base.is_Add:
             if base not in self._sums:
-                self._sums[base] = self._write_sum(
-                    [self._normal.product(t) for t in base.args], irreducible=True
+                spellings = [[self._normal.product(term) for term in base.args], *self._multiplied_out(base)]
+                self._sums[base] = _shortest(
+                    *(self._write_sum(terms, irreducible=True) for terms in spellings)
                 )
             return self._sums[base]
         if isinstance(base, (sp.Integral, sp.Sum)):
@@ -115,6 +132,19 @@ class _Writer:
         if isinstance(base, (sp.Piecewise, Root, Re)) or not isinstance(base, (sp.Function, sp.Min, sp.Max)):
             return base
         return call(base.func, *map(self.write, base.args))
+
+    def _multiplied_out(self, total: Expr) -> Iterator[list[Product]]:
+        """The terms, if a function stands both inside an inner sum and outside it, so that they may gather."""
+        inner = [f for term in total.args for f in sp.Mul.make_args(term) if f.is_Add]
+        functions = parts_of(total, sp.Function)
+        if any(
+            functions.count(f) > parts_of(s, sp.Function).count(f)
+            for s in inner
+            for f in parts_of(s, sp.Function)
+        ):
+            with suppress(TooLargeError):
+                terms = self._normal.sums.terms(total)
+                yield from [terms] if len(terms) <= 2 * _MOST_TERMS_TO_PAIR else []
 
     def _write_sum(self, terms: Sequence[Product], *, irreducible: bool = False) -> Expr:
         """Terms that share their transcendental part are gathered, and their coefficients factorised."""
@@ -163,14 +193,14 @@ class _Writer:
         return _shortest(plain, *collected, *(s for x, rows in groupings for s in self._as_square(x, rows)))
 
     def _as_square(self, x: Expr, rows: dict[Expr, list[Product]]) -> Iterator[Expr]:
-        """ax² + bx + c, with numbers a and b, as a(x - m)² and a rest."""
-        if rows.keys() == {0, 1, 2} and all(
-            len(rows[n]) == 1 == len(rows[n][0].powers) for n in map(S, (1, 2))
-        ):
-            a, b = rows[S(2)][0].coefficient, rows[S.One][0].coefficient
-            rest = self._normal.added([*rows[S.Zero], Product(-(b**2) / (4 * a))])
-            if not rest.expr.has(x):
-                yield a * (x + b / (2 * a)) ** 2 + self._write(rest)
+        """ax² + bx + c, with a number a, as a(x - m)² and a rest."""
+        if rows.keys() == {0, 1, 2} and len(rows[S(2)]) == 1 == len(rows[S(2)][0].powers):
+            a, slopes = rows[S(2)][0].coefficient, [term.without(x) for term in rows[S.One]]
+            if all(base.is_number for slope in slopes for base in slope.powers):
+                shift = sp.Add(*(slope.expr for slope in slopes)) / (2 * a)
+                rest = self._normal.added([*rows[S.Zero], self._normal.product(-a * shift**2)])
+                if not rest.expr.has(x):
+                    yield a * (x + self.write(shift)) ** 2 + self._write(rest)
 
     def _with_identities(self, written: Expr) -> Expr:
         """Use Φ(z) = 1 - Φ(-z) and ψ(z) = ψ(z + 1) - 1/z where a term then cancels."""

@@ -162,11 +162,23 @@ def folded(task: Task, integrand: Expr, centre: Expr) -> Iterator[Move]:
         yield Move(result(S.Zero).combine, name="antisymmetry")
 
 
+def halved_by_symmetry(task: Task) -> Iterator[Move]:
+    """Φ(z) + Φ(-z) is 1, so beside an even factor of one sign, Φ of an odd function counts as 1/2."""
+    x, low, high = task.limits[0]
+    cdfs = [base for base, e in task.shape.powers.items() if isinstance(base, Phi) and e is S.One]
+    for cdf in cdfs if low == -high and task.signs != NONZERO else ():
+        rest, z = task.of(times(S.Half, task.without(cdf))), cdf.args[0]
+        if task.inside(plus(z, substituted(z, {x: -x}))) is S.Zero:
+            mirrored = task.of(substituted(rest.integrand, {x: -x}))
+            if rest.shape.agrees(mirrored.shape, task.inside):
+                yield becomes(rest)
+
+
 def _converges(task: Task) -> bool:
     return not has_inner_pole(task) and all(divergence(task, upper=upper) is False for upper in (False, True))
 
 
-FORCED = (Rule("splitting the range", at_cases),)
+FORCED = (Rule("splitting the range", at_cases), Rule("symmetry", halved_by_symmetry))
 OPTIONAL = (Rule("splitting the range", at_signs, Role.REDUCING),)
 SEVERAL_VARIABLES = (Rule("splitting the range", at_own_cases),)
 IF_CLOSING = (Rule("splitting the range", at_signs, Role.CLOSING),)

@@ -56,6 +56,22 @@ def by_the_extreme(task: Task) -> Iterator[Move]:
             return
 
 
+def to_the_gap(task: Task) -> Iterator[Move]:
+    """Two variables on one interval that occur only through their difference, whose law is triangular."""
+    if (
+        len(task.limits) != 2
+        or task.limits[0][1:] != task.limits[1][1:]
+        or task.is_unbounded
+        or not task.is_box
+    ):
+        return
+    (x, y), (z,), (_, low, high) = task.variables, _fresh(task, "z"), task.limits[0]
+    line = task.changed({x: y + z}, S.One, Limit(z, *_LINE), Limit(y, *_LINE))
+    if depends(line.integrand, [z]) and not depends(line.integrand, [y]):
+        weight = minus(high - low, call(sp.Abs, z))
+        yield becomes(task.over(times(weight, line.integrand), Limit(z, low - high, high - low)), (z, x - y))
+
+
 def free_the_limits(task: Task) -> Iterator[Move]:
     """A variable that starts or ends at another, as its distance from that one or its ratio to it."""
     for x, low, high in _coupled(task):
@@ -93,10 +109,14 @@ def to_the_summands(task: Task) -> Iterator[Move]:
     summands = {
         limit: {p for terms in sums for p in terms if depends(p, limit[:1])} for limit in _coupled(task)
     }
+    for parts in summands.values():  # (log x - c)² is a function of log x
+        parts -= {part**2 for part in parts if isinstance(part, sp.log)}
     for limit, parts in summands.items():
         held = {x for part in parts for x in symbols_of(part)}.intersection(task.variables)
-        if len(parts) != 1 or len(held) > 1 or (limit[1:] == _LINE and parts == {limit.variable**2}):
+        if len(parts) != 1 or len(held) > 1:
             return
+    if any(limit[1:] == _LINE and parts == {limit.variable**2} for limit, parts in summands.items()):
+        summands = {limit: parts for limit, parts in summands.items() if any(p.has(sp.log) for p in parts)}
     for limit, (part,) in summands.items():
         x, low, high = limit
         u = task.fresh("y")
@@ -294,6 +314,7 @@ def _is_exchangeable(task: Task, a: Symbol, b: Symbol) -> bool:
 
 
 CHANGES = (
+    Rule("passing to the difference", to_the_gap),
     Rule("symmetry in the observations", by_the_extreme),
     Rule("a change of variable", free_the_limits),
     Rule("passing to a sum of squares", radial),

@@ -12,7 +12,7 @@ from symbolic_ibf.calculus.shape import binomial, degree
 from symbolic_ibf.calculus.task import Move, Rule, Task, result
 from symbolic_ibf.calculus.zeta import alternating_zeta
 from symbolic_ibf.core.functions import Dawson
-from symbolic_ibf.core.trees import at_zero, call, depends, minus, over, plus, power, times
+from symbolic_ibf.core.trees import at_zero, call, depends, is_whole, minus, over, plus, power, times
 
 _HIGHEST_POLE = 8
 
@@ -85,7 +85,7 @@ def zeta_kernel(task: Task) -> Iterator[Move]:
     logarithm = call(sp.log, x)
     whole, fractional = powers.pop(logarithm, S.Zero), powers.pop(-logarithm, S.Zero)
     a, s = powers.pop(x, S.Zero) + 1, whole + fractional + 1
-    if len(powers) != 1 or s == 1 or not whole.is_Integer:
+    if len(powers) != 1 or s == 1 or not is_whole(whole):
         return
     ((base, exponent),) = powers.items()
     parts = binomial(base, x, task.inside) if base.is_Add else None
@@ -103,7 +103,9 @@ def zeta_kernel(task: Task) -> Iterator[Move]:
     if None not in sums:
         series = plus(*(times(w, value) for w, value in zip(reversed(weights), sums, strict=True)))
         yield result(
-            times(task.shape.constant, S.NegativeOne**whole, power(parts[0], exponent), gamma(s), series)
+            times(
+                task.shape.constant, power(S.NegativeOne, whole), power(parts[0], exponent), gamma(s), series
+            )
         )
 
 

@@ -134,6 +134,11 @@ def _log_gamma(z: Array) -> Array:
     return _each(math.lgamma, z)
 
 
+def _erf(z: Array) -> Array:
+    z = np.asarray(z, float)
+    return np.asarray(_from_scipy()[sp.erf](z)) if z.size > _FEW else _each(math.erf, z)
+
+
 def choose(*pairs: Array) -> Array:
     """The first value whose test is true, from values and tests in turn."""
     result = np.asarray(np.nan)
@@ -171,6 +176,7 @@ _ELEMENTARY: dict[type, Operation] = {
     Log1p: _log1p,
     LogSum: log_sum,
     LogPhi: log_phi,
+    sp.erf: _erf,
     sp.loggamma: _once_for_each_row(_log_gamma),
     LogScaledGamma: _once_for_each_row(_log_scaled_gamma),
     sp.cot: lambda z: 1 / np.tan(z),
@@ -257,7 +263,7 @@ def _point_by_point(call: Expr) -> Operation:
 
 def keeps_precision(call: Expr) -> bool:
     """Whether its operation works in the precision of its arguments, rather than in doubles."""
-    return call.func is not LogPhi and (call.func in EXACT or call.func in _ELEMENTARY)
+    return call.func not in (LogPhi, sp.erf) and (call.func in EXACT or call.func in _ELEMENTARY)
 
 
 def operation_for(call: Expr) -> Operation:

@@ -52,6 +52,10 @@ def survey(function: Integrand, panels: Panels, tolerance: float, stake: Stake, 
     level = levels[panels.row, None]
     trusted = known | (np.maximum(found.mass, found.error) <= level - _NEGLIGIBLE)
     mass = np.where(trusted, found.mass, -np.inf)
+    # One point without a value, as where x meets y in (x - y)/erf(x - y), does not end the range.
+    lone = np.isnan(found.mass[:, 1:-1]) & trusted[:, :-2] & trusted[:, 2:]
+    trusted[:, 1:-1] |= lone
+    mass[:, 1:-1] = np.where(lone, np.maximum(mass[:, :-2], mass[:, 2:]), mass[:, 1:-1])
     low, high, stray = _trusted_run(mass, trusted, np.abs(u))
 
     rungs, each = np.arange(_RUNGS), np.arange(len(u))
@@ -114,6 +118,7 @@ def _tail(u: Array, found: Logs, blur: Array, steady: bool) -> Logs:
     diverges = ~falling & holding & np.isfinite(inner) & (found.sign[:, 0] == found.sign[:, 1]) & steady
     mass = np.where(falling, height[:, 0] - np.log(-outer), np.where(diverges, np.inf, -np.inf))
     change = np.fmin((2 * np.abs(outer - inner) + doubt) / np.abs(outer), 100) + (not steady)
-    error = np.where(falling, mass + np.log(change), height[:, 0] + _NEGLIGIBLE)
+    rise = np.nan_to_num(np.maximum(height[:, 0] - height[:, 1], 0), posinf=0)
+    error = np.where(falling, mass + np.log(change), height[:, 0] + _NEGLIGIBLE + _RISE_PER_DROP * rise)
     log = np.where(found.log[:, 0] > -np.inf, mass + found.log[:, 0] - found.mass[:, 0], -np.inf)
     return Logs(np.nan_to_num(found.sign[:, 0]), log, error, mass)

@@ -33,7 +33,7 @@ from symbolic_ibf.numeric.precise.values import (
     is_finite,
     magnitude,
 )
-from symbolic_ibf.numeric.stable import TOTALS, with_small_tails
+from symbolic_ibf.numeric.stable import TOTALS, as_error_function, with_small_tails
 
 Point = Mapping[Symbol, Value]
 Node = Callable[[Point, int], Raw]
@@ -97,7 +97,8 @@ class Compiler:
         if expr.is_Atom:
             return _number(expr)
         if expr.is_Add:
-            return self._sum(with_small_tails(expr))
+            odd = as_error_function(expr)
+            return self._sum(with_small_tails(expr)) if odd is None else self.node(odd)
         if expr.is_Mul:
             return self._product(expr)
         if expr.is_Pow:

@@ -1,0 +1,115 @@
+"""Large training samples, constants far from 1 and awkward regions, against model-derived formulas."""
+
+import mpmath
+import pytest
+import sympy as sp
+
+import symbolic_ibf as ibf
+from symbolic_ibf.intrinsic import Deriver
+from symbolic_ibf.models import Model, Problem
+from symbolic_ibf.numeric import evaluate, sample_points
+from symbolic_ibf.syntax import parse_formula
+
+A, G = "H1.arithmetic", "H1.geometric"
+
+
+def problem(null, alternative, **options):
+    """Each model is a family, and then any prior and conditions."""
+    models = (
+        Model(**dict(zip(("model", "prior", "where"), m.split("; "), strict=False)))
+        for m in (null, alternative)
+    )
+    return Problem(*models, **options)
+
+
+KNOWN = [
+    ("Exponential(rate=1)", "Exponential(rate=r); 1/r", 10, A, "Gamma(20)/Gamma(10)^2*r^10/(1 + r)^20"),
+    ("Exponential(rate=1)", "Exponential(rate=r); 1/r", 10, G, "exp(10*digamma(10) - 10/r)/(Gamma(10)*r^10)"),
+    ("Normal(100, 15)", "Normal(m, 15); flat", 6, A, "exp(-(m - 100)^2/150)/sqrt(150*pi)"),
+    ("Normal(0, 1)", "Normal(0, s); 1/s", 12, A, "2*Gamma(12)/Gamma(6)^2*s^12/(1 + s^2)^12"),
+    ("Laplace(0, 1)", "Laplace(0, s); 1/s", 6, A, "Gamma(12)/Gamma(6)^2*s^6/(1 + s)^12"),
+    ("Poisson(3)", "Poisson(m); 1/sqrt(m)", 8, A, "sqrt(8/pi)*exp(-24 - 8*m)*cosh(2*sqrt(192*m))"),
+    (
+        "Bernoulli(1/2)",
+        "Bernoulli(p); flat",
+        10,
+        A,
+        "11/1024*sum(binomial(10, j)^2*p^j*(1 - p)^(10 - j), j, 0, 10)",
+    ),
+    (
+        "Normal(0, s); 1/s",
+        "Normal(m, s); 1/s",
+        5,
+        A,
+        "12*sqrt(10)/(35*sqrt(pi)*s)*hyper([5/2], [9/2], -5*m^2/(2*s^2))",
+    ),
+    (
+        "LogNormal(log(50), s); 1/s",
+        "LogNormal(m, s); 1/s",
+        2,
+        G,
+        "s*exp(Ei(-(m - log(50))^2/s^2) + digamma(1)/2)/(2*pi*(m - log(50))^2)",
+    ),
+    (
+        "Uniform(m - 1, m + 1); flat",
+        "Uniform(m - s, m + s); 1/s",
+        2,
+        A,
+        "cases((2*s - 1)/(3*s^2) if s > 1, s*(2 - s)/3 otherwise)",
+    ),
+    ("Gumbel(t, 0.0002); flat; t <= 0", "Gumbel(t, 0.0002); flat", 1, "B01", "1 - exp(-exp(-5000*x1))"),
+]
+
+
+@pytest.mark.parametrize(("null", "alternative", "size", "name", "formula"), KNOWN)
+def test_closed_forms(null, alternative, size, name, formula):
+    found = Deriver(problem(null, alternative, training_size=size)).quantity(name)
+    truth = parse_formula(formula)
+    assert found.form == "closed"
+    assert [check.status for check in found.checks] == ["passed"] * len(found.checks)
+    for point in sample_points(found.region, found.arguments, 3, suiting=[truth]):
+        assert mpmath.almosteq(evaluate(found.expr, point), evaluate(truth, point), 1e-12, 0)
+
+
+@pytest.mark.parametrize(
+    ("null", "alternative", "name", "formula"),
+    [
+        ("Geometric(1/10)", "Geometric(p); 1/p", "B01", "(x1 + 1)*(9/10)^x1/10"),
+        ("Normal(100, 15)", "Normal(m, 15); flat", G, "exp(-(m - 100)^2/450 - 1/2)/(15*sqrt(2*pi))"),
+        ("Binomial(12, 1/2)", "Binomial(12, p); flat", "B01", "13*binomial(12, x1)/4096"),
+    ],
+)
+def test_numbers_do_not_make_a_formula_longer(null, alternative, name, formula):
+    found = Deriver(problem(null, alternative, training_size=1), check=False).quantity(name)
+    assert sp.count_ops(found.expr) <= sp.count_ops(parse_formula(formula))
+
+
+def test_a_factor_that_removes_a_pole_is_not_split_from_it():
+    found = Deriver(problem("Normal(m, 15); flat", "Normal(m, s); 1/s; s >= 15"))
+    mean = "integral(u*exp(-u^2*625/(900*400))/erf(u/30), u, 0, oo)/(300*pi)"
+    assert found.quantity(A).evaluate({"m": 100, "s": 20}) == pytest.approx(evaluate(parse_formula(mean)))
+    assert [check.status for check in found.quantity(G).checks] == ["passed"]
+
+
+def test_an_interval_against_its_complement():
+    found = ibf.derive(problem("Normal(m, 1); flat; -1 <= m <= 1", "Normal(m, 1); flat; m < -1 or m > 1"))
+    assert found.solution["arithmetic"].status == "exists"
+    assert found["pi0.arithmetic"].evaluate({"m": 1}) == pytest.approx(1)
+
+
+def test_a_symmetric_prior_on_the_skewness_leaves_the_marginal_normal():
+    skew = Model(density="2*exp(-x^2/2)/sqrt(2*pi)*Phi(a*x)", prior="1/(pi*(1 + a^2))")
+    assert Deriver(Problem(Model("Normal(0, 1)"), skew, training_size=1)).quantity("B01").expr == 1
+
+
+def test_a_solution_that_is_zero_everywhere_is_not_called_an_improper_prior():
+    solution = ibf.derive(problem("Uniform(-1/2, 1/2)", "Uniform(t - 1/2, t + 1/2); flat")).solution[
+        "geometric"
+    ]
+    assert solution.propriety is None
+    assert "cannot serve as a prior" in solution.notes[0]
+
+
+def test_a_law_with_numbers_projects_onto_its_centre():
+    found = ibf.project("Normal(100, 15)", onto="Laplace(m, b)")
+    assert [q.expr for q in found.coordinates.values()] == [100, 15 * sp.sqrt(2) / sp.sqrt(sp.pi)]
