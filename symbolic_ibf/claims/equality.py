@@ -9,8 +9,9 @@ import sympy as sp
 from sympy import Expr
 
 from symbolic_ibf.calculus import is_zero, tidy
+from symbolic_ibf.claims.features import telling_points
 from symbolic_ibf.claims.findings import Basis, Counterexample, Finding, Point, refuted, undecided
-from symbolic_ibf.claims.points import Trials, described, is_inside, simplest, trials
+from symbolic_ibf.claims.points import Trials, beside, is_inside, simplest, trials
 from symbolic_ibf.claims.sides import Side, affordable_digits, value
 from symbolic_ibf.claims.statements import Verdict
 from symbolic_ibf.core.region import Region
@@ -19,7 +20,6 @@ from symbolic_ibf.numeric.landmarks import depth
 from symbolic_ibf.numeric.precise.values import Mpf
 
 _GUARD_DIGITS = 2
-_NUDGE = sp.Rational(1, 10**12)
 _SCREENING_DIGITS = 12
 _DIGITS_BEYOND_A_DECIMAL = 5
 _VISIBLE_DIGITS = 5
@@ -52,6 +52,10 @@ class Comparison:
     @cached_property
     def trials(self) -> Trials:
         return trials((self.left, self.right), self.region)
+
+    @cached_property
+    def telling(self) -> list[Point]:
+        return telling_points(self.formulas, self.region, self.trials.core)
 
     @cached_property
     def digits(self) -> int:
@@ -109,7 +113,9 @@ class Comparison:
         for point in (*core, *outlying, *edges):
             outcomes.append(self.outcome(point))
             if outcomes[-1] is Outcome.DIFFER and not self._is_convention(point):
-                return self._refutation(point)
+                if not self.is_in_doubt(point):
+                    return self._refutation(point)
+                outcomes[-1] = Outcome.UNKNOWN
             # Each failed quadrature takes seconds, and the claim can no longer come out true by numbers.
             if outcomes[: len(core)].count(Outcome.UNKNOWN) > 1 and any(map(depth, self.formulas)):
                 break
@@ -118,11 +124,29 @@ class Comparison:
         if self.is_proved:
             return replace(found, basis=Basis.ALGEBRA)
         if Outcome.UNKNOWN in outcomes[: len(core)]:
-            place = described(core[outcomes.index(Outcome.UNKNOWN)])
-            return undecided(f"a side could not be computed to {self.digits} digits{place}")
+            place = core[outcomes.index(Outcome.UNKNOWN)]
+            return undecided(f"a side could not be computed to {self.digits} digits", place)
         if not agreeing:
             return undecided("neither side has a real value at the points that were tried")
-        return self._hidden_difference() or found
+        return self._hidden_difference() or self._local_difference() or found
+
+    def is_in_doubt(self, point: Point) -> bool:
+        a, b = self.values(point)
+        return self.left.is_in_doubt(point, a) or self.right.is_in_doubt(point, b)
+
+    def _local_difference(self) -> Finding | None:
+        for point in self.telling:
+            if self.outcome(point) is Outcome.DIFFER and self._is_fault(point):
+                return self._refutation(point)
+        return None
+
+    def _is_fault(self, point: Point) -> bool:
+        """A landmark may be a pole of one side, which counts only if the sides differ beside it too."""
+        if all(map(mpmath.isfinite, self.values(point))):
+            return True
+        near = beside(point)
+        is_lasting = is_inside(near, self.region) and self.outcome(near) is Outcome.DIFFER
+        return is_lasting and not self.is_in_doubt(point)
 
     def _is_convention(self, point: Point) -> bool:
         """Whether a side merely lacks a value at an isolated point, as a tied projection does.
@@ -135,18 +159,16 @@ class Comparison:
         has_total = any(depth(side.stated) for side in (self.left, self.right))
         if point in self.trials.edges:
             return not (has_total and any(map(mpmath.isinf, values)) and any(map(mpmath.isfinite, values)))
-        beside = {
-            s: v if s.is_integer else v + _NUDGE / place for place, (s, v) in enumerate(point.items(), 1)
-        }
+        near = beside(point)
         is_undefined = any(map(mpmath.isnan, values))
-        return is_undefined and is_inside(beside, self.region) and self.outcome(beside) is Outcome.AGREE
+        return is_undefined and is_inside(near, self.region) and self.outcome(near) is Outcome.AGREE
 
     def _hidden_difference(self) -> Finding | None:
         """The difference as one formula is worked out with rising precision, far beyond `digits`."""
         difference = self.right.worked - self.left.worked
-        if depth(difference):
+        if depth(difference) > (0 if difference.is_Add else 1):
             return None
-        difference = tidy(difference, self.region.facts)
+        difference = difference if depth(difference) else tidy(difference, self.region.facts)
         for point in self.trials.core[:_POINTS_FOR_THE_DIFFERENCE]:
             gap = value(difference, point, _VISIBLE_DIGITS)
             if gap and mpmath.isfinite(gap):
@@ -167,7 +189,7 @@ class Comparison:
         a, b = self.values(point)
         for side, found in ((self.left, a), (self.right, b)):
             if not stands(side, point, found):
-                return undecided(f"a closed form and numerical work disagree{described(point)}")
+                return undecided("a closed form and numerical work disagree", point)
         point = {s: v for s, v in point.items() if sp.Tuple(self.left.stated, self.right.stated).has(s)}
         is_near = mpmath.isfinite(a - b) and agree(a, b, _VISIBLE_DIGITS)  # type: ignore[operator]
         return refuted(Counterexample(point, a, b, b - a if is_near else None))  # type: ignore[operator]

@@ -8,6 +8,7 @@ from sympy import Expr
 from symbolic_ibf.claims.equality import Comparison
 from symbolic_ibf.claims.findings import Basis, Finding, undecided
 from symbolic_ibf.claims.scope import ProblemScope
+from symbolic_ibf.claims.sides import UNCONFIRMED, Side
 from symbolic_ibf.claims.statements import Priors, Solvability, Verdict
 from symbolic_ibf.core.errors import InputError, NumericalError, located
 from symbolic_ibf.core.inert import inert
@@ -52,8 +53,12 @@ def equations(claim: Priors, scope: ProblemScope) -> Iterator[tuple[str, Compari
         return substituted(relative, projection.point)
 
     wanted = M1.prior * projected("P0", pi0 / M0.prior) * inert(scope.quantity("H1").expr)
-    yield "pi1", Comparison.of(wanted, pi1, alternative)
+    yield "pi1", _compared(wanted, pi1, alternative)
     # Between nested models the second equation is the first, restricted to the null.
     if not scope.problem.nesting.nested:
         wanted = M0.prior * projected("P1", pi1 / M1.prior) / inert(scope.quantity("H0").expr)
-        yield "pi0", Comparison.of(wanted, pi0, null)
+        yield "pi0", _compared(wanted, pi0, null)
+
+
+def _compared(wanted: Expr, prior: Expr, region: Region) -> Comparison:
+    return Comparison(Side.of(wanted, region, UNCONFIRMED), Side.of(prior, region), region)

@@ -8,6 +8,7 @@ from sympy import Basic, Expr, Symbol
 
 from symbolic_ibf.claims.statements import Verdict
 from symbolic_ibf.intrinsic.results import Solution
+from symbolic_ibf.models.probing import described
 from symbolic_ibf.numeric.precise.values import Mpf
 
 Point = Mapping[Symbol, Expr]
@@ -83,8 +84,8 @@ class Finding:
     """Why the claim is undecided."""
 
 
-def undecided(reason: str) -> Finding:
-    return Finding(Verdict.UNDECIDED, Basis.NONE, reason=reason)
+def undecided(reason: str, at: Point | None = None) -> Finding:
+    return Finding(Verdict.UNDECIDED, Basis.NONE, reason=reason + (described({**at}, [*at]) if at else ""))
 
 
 def refuted(counterexample: Counterexample) -> Finding:

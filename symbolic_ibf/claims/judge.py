@@ -12,7 +12,8 @@ from symbolic_ibf.claims.equality import Comparison
 from symbolic_ibf.claims.equations import bound_priors, equations, judge_solvability
 from symbolic_ibf.claims.findings import Basis, Finding, undecided
 from symbolic_ibf.claims.growth import judge_growth
-from symbolic_ibf.claims.relations import InequalityTrial, judge_divergence, judge_up_to_constant
+from symbolic_ibf.claims.inequality import InequalityTrial
+from symbolic_ibf.claims.relations import judge_divergence, judge_up_to_constant
 from symbolic_ibf.claims.scope import ProblemScope, Scope
 from symbolic_ibf.claims.statements import Claim, Verdict
 from symbolic_ibf.core.errors import InputError, NumericalError
@@ -67,14 +68,12 @@ class _Trial:
         scope = self.scope
         match self.claim.statement:
             case statements.Equality(left, right):
-                (left, right), region = scope.bind(left, right)
-                return self._of_equality(Comparison.of(left, right, region))
+                return self._of_equality(self._comparison(left, right))
             case statements.Inequality(left, right, relation):
-                (left, right), region = scope.bind(left, right)
-                return InequalityTrial(left, relation, right, region).finding()
+                return InequalityTrial(self._comparison(left, right), relation).finding()
             case statements.Divergence(left, diverges):
-                (left,), region = scope.bind(left)
-                return judge_divergence(left, diverges, region)
+                (side,), region = scope.sides(left)
+                return judge_divergence(side, diverges, region)
             case statements.UpToConstant() as statement:
                 return self._of_constant_offset(statement)
             case statements.Asymptotic() as statement:
@@ -82,6 +81,10 @@ class _Trial:
             case statement:
                 assert isinstance(scope, ProblemScope)
                 return self._of_problem(statement, scope)
+
+    def _comparison(self, left: Expr, right: Expr) -> Comparison:
+        (first, second), region = self.scope.sides(left, right)
+        return Comparison(first, second, region)
 
     def _of_problem(
         self,
@@ -120,7 +123,9 @@ class _Trial:
         (pi0, null), _ = bound_priors(statement, scope)
         # Zero solves the equations, and so does the negative of a solution; neither is a prior.
         null &= Region(sp.And(*(s > 0 for s in sorted_symbols(pi0) if s not in scope.problem.symbols)))
-        positive = InequalityTrial(pi0, ">", sp.S.Zero, Region(interior(null.condition))).finding()
+        positive = InequalityTrial(
+            Comparison.of(pi0, sp.S.Zero, Region(interior(null.condition))), ">"
+        ).finding()
         if positive.verdict is Verdict.FALSE:
             return replace(positive, subject="sign")
         findings = []
@@ -131,11 +136,11 @@ class _Trial:
         return min(findings, key=lambda found: (found.basis is Basis.ALGEBRA, found.digits))
 
     def _of_constant_offset(self, statement: statements.UpToConstant) -> Finding:
-        (left, right), region = self.scope.bind(statement.left, statement.right)
-        symbols = sorted_symbols(left, right)
+        comparison = self._comparison(statement.left, statement.right)
+        symbols = sorted_symbols(comparison.left.stated, comparison.right.stated)
         varying = [_among(name, symbols, "varying") for name in statement.varying]
         varying = varying or [s for s in symbols if s not in self.scope.constants]
-        return judge_up_to_constant(left, right, varying, region, additive=statement.additive)
+        return judge_up_to_constant(comparison, varying, additive=statement.additive)
 
     def _of_growth(self, statement: statements.Asymptotic) -> Finding:
         (left, right, rate), region = self.scope.bind(statement.left, statement.right, statement.rate)

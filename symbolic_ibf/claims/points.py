@@ -1,10 +1,10 @@
 """The points at which a claim is tried."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import sympy as sp
-from sympy import Basic, Expr, S, Symbol
+from sympy import Basic, Expr, Rational, S, Symbol
 from sympy.core.relational import Relational
 
 from symbolic_ibf.checking.coverage import cover
@@ -22,7 +22,10 @@ _OUTLYING = (10, 2, 0)
 """Both by the depth of the integrals."""
 _SPREADS = (4, 9)
 _MOST_BOUNDARIES = 8
-_NEAR = (sp.Rational(1, 10**7), sp.Rational(1, 10**3))
+_NUDGE = Rational(1, 10**12)
+_LARGEST_PLAIN_VALUE = 100
+_SIGNIFICANT_DIGITS = (1, 2, 3, 4, 6, 9, 12)
+_NEAR = (Rational(1, 10**7), Rational(1, 10**3))
 """How near to a boundary a closed form is tried, and an integral."""
 
 
@@ -44,7 +47,7 @@ def trials(sides: Sequence[Side], region: Region) -> Trials:
         raise NumericalError("no point that meets the conditions was found")
     spreads = _SPREADS[: 1 if cost or any(s.is_integer for s in symbols) else None]
     outlying: list[Point] = [
-        p for s in spreads for p in sample_points(region, symbols, _OUTLYING[cost], seed=s, spread=s)
+        p for s in spreads for p in sample_points(region, symbols, _OUTLYING[cost], s, s, suiting=formulas)
     ]
     gaps = [] if cost > 1 else _boundaries(formulas, region)
     near = _NEAR[cost > 0]
@@ -89,19 +92,29 @@ def is_inside(point: Point, region: Region) -> bool:
         return False
 
 
+def beside(point: Point) -> Point:
+    """Off any line or plane of ties through the point."""
+    return {
+        s: v if s.is_integer else v + _NUDGE * min(abs(v) or 1, 1) / place
+        for place, (s, v) in enumerate(point.items(), 1)
+    }
+
+
 def simplest(point: Point, region: Region, refutes: Callable[[Point], bool]) -> Point:
     """A counterexample that is easier to check by hand, if rounding leaves it one."""
-    for denominator in (1, 2, 10):
-        rounded = {
-            s: sp.sign(v) * sp.ceiling(abs(v) * denominator) / denominator if v.is_Rational else v
-            for s, v in point.items()
-        }
+    for rounded in _roundings(point):
         if is_inside(rounded, region) and refutes(rounded):
             return rounded
     return point
 
 
-def described(point: Point) -> str:
-    """For a reason in words."""
-    values = ", ".join(f"{s.name} = {sp.N(v, 4) if not v.is_Integer else v}" for s, v in point.items())
-    return f" at {values}" if values else ""
+def _roundings(point: Point) -> Iterator[Point]:
+    rational = {s: v for s, v in point.items() if v.is_Rational}
+    if all(abs(v) < _LARGEST_PLAIN_VALUE for v in rational.values()):
+        for parts in (1, 2, 10):
+            yield {
+                **point,
+                **{s: sp.sign(v) * sp.ceiling(abs(v) * parts) / parts for s, v in rational.items()},
+            }
+    for digits in _SIGNIFICANT_DIGITS:
+        yield {**point, **{s: Rational(str(v.evalf(digits))) for s, v in rational.items()}}

@@ -1,11 +1,14 @@
 """What the names in a claim's formulas stand for, and the values that its symbols may take."""
 
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
 import sympy as sp
 from sympy import Basic, Expr, S, Symbol
 from sympy.core.function import AppliedUndef
 
+from symbolic_ibf.claims.sides import UNCONFIRMED, Side
 from symbolic_ibf.claims.statements import Claim
 from symbolic_ibf.core.errors import InputError, NumericalError
 from symbolic_ibf.core.inequalities import relation
@@ -13,6 +16,7 @@ from symbolic_ibf.core.inert import inert
 from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.symbols import sorted_symbols, symbol
 from symbolic_ibf.intrinsic import Deriver
+from symbolic_ibf.intrinsic.limits import mean_of
 from symbolic_ibf.intrinsic.marginals import for_each
 from symbolic_ibf.models.pieces import substituted
 from symbolic_ibf.numeric import Quantity
@@ -51,6 +55,10 @@ class Scope:
             raise InputError("no value of the symbols meets this condition", "where")
         return [substituted(formula, typed) if typed else formula for formula in meant], region
 
+    def sides(self, *formulas: Expr) -> tuple[list[Side], Region]:
+        meant, region = self.bind(*formulas)
+        return [Side.of(formula, region) for formula in meant], region
+
     def _defined(self, formula: Basic) -> Basic:
         """A definition is put in as text is, so that it may hold the variable of an integral around it."""
         for name, value in reversed(list(self.claim.setting.definitions.items())):
@@ -87,6 +95,22 @@ class ProblemScope(Scope):
 
     def quantity(self, name: str) -> Quantity:
         """By its full name, or a short one such as H1."""
+        return self._named(self._full_name(name))
+
+    def _named(self, name: str) -> Quantity:
+        return self.deriver.quantity(name)
+
+    def _mean(self, statistic: Expr) -> Expr:
+        return self.deriver.mean(statistic, self.model, "E").expr
+
+    def sides(self, *formulas: Expr) -> tuple[list[Side], Region]:
+        sides, region = super().sides(*formulas)
+        defined = [UNCONFIRMED] * len(sides)
+        with suppress(NumericalError):  # a definition may be singular where the formula is not
+            defined, _ = _Definitions(self.claim, self.deriver).bind(*formulas)
+        return [replace(side, defined=d) for side, d in zip(sides, defined, strict=True)], region
+
+    def _full_name(self, name: str) -> str:
         if name in _AVERAGED:
             name = f"{name}.{self.claim.average}"
         elif name in ("P0", "P1"):
@@ -94,7 +118,7 @@ class ProblemScope(Scope):
             if len(coordinates) != 1:
                 raise InputError(f"{name} stands in a formula only if it has one coordinate")
             name = coordinates[0]
-        return self.deriver.quantity(name)
+        return name
 
     @cached_property
     def _spellings(self) -> dict[str, Symbol]:
@@ -124,7 +148,7 @@ class ProblemScope(Scope):
     def _value(self, stated: Symbol) -> Expr:
         name = stated.name
         if name == self.claim.quantity:
-            return S(self.deriver.training.k) if name == "k" else self.deriver.quantity(name).expr
+            return S(self.deriver.training.k) if name == "k" else self._named(name).expr
         if name in _QUANTITIES and name not in {s.name for s in self.problem.symbols}:
             return self.quantity(name).expr
         is_local = self.claim.quantity == "" and (self.claim.where & self.claim.setting.where).has(stated)
@@ -147,7 +171,7 @@ class ProblemScope(Scope):
             return value
         if len(call.args) != 1:
             raise InputError("an expectation has one argument")
-        return inert(self.deriver.mean(call.args[0], self.model, "E").expr)
+        return inert(self._mean(call.args[0]))
 
     def _space(self, formulas: list[Basic]) -> Region:
         name = self.claim.quantity
@@ -156,3 +180,20 @@ class ProblemScope(Scope):
         sample = [x for x in self.deriver.training.sample if x in sorted_symbols(*formulas)]
         support = for_each(self.model.support, self.model.observation, sample)
         return self.model.closed_space & self.problem.ranges & support
+
+
+class _Definitions(ProblemScope):
+    """Names stand for what defines them, which owes nothing to the formulas that were derived for them."""
+
+    def _named(self, name: str) -> Quantity:
+        found = super()._named(name)
+        if not name.startswith("H"):
+            return replace(found, expr=UNCONFIRMED)
+        model = self.problem.M0 if name.startswith("H0") else self.problem.M1
+        B01, sample = self.deriver.quantity("B01").expr, self.deriver.training.sample
+        mean = mean_of(B01, model, sample, found.region, logarithm=name.endswith("geometric"))
+        return replace(found, expr=mean.definition)
+
+    def _mean(self, statistic: Expr) -> Expr:
+        region = self.model.closed_space & self.problem.ranges
+        return mean_of(statistic, self.model, self.deriver.training.sample, region).definition

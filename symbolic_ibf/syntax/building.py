@@ -50,11 +50,12 @@ def power(base: Expr, exponent: Expr) -> Expr:
     if _height(exponent) >= MAX_TOWER:
         raise InputError(f"powers are stacked more than {MAX_TOWER} high")
     _require_below(MAX_ARGUMENT, exponent, "an exponent")
-    # exp(n log 2) is worked out as 2^n.
-    logarithms = sum(_digits(logarithm.args[0]) for logarithm in exponent.atoms(sp.log))
-    largest = max(abs(term.as_coeff_Mul(rational=True)[0]) for term in sp.Add.make_args(exponent))
-    if largest * (_digits(base) + logarithms) > MAX_DIGITS:
-        raise InputError(_TOO_LONG)
+    for term in sp.Add.make_args(exponent):
+        # exp(n log 2) is worked out as 2^n.
+        logarithms = term.atoms(sp.log) - {raised.base for raised in sp.Mul.make_args(term) if raised.is_Pow}
+        digits = _digits(base) + sum(_digits(logarithm.args[0]) for logarithm in logarithms)
+        if abs(term.as_coeff_Mul(rational=True)[0]) * digits > MAX_DIGITS:
+            raise InputError(_TOO_LONG)
     return _checked(sp.Pow, base, exponent)
 
 

@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+import sympy as sp
 from scipy import stats
 
 from symbolic_ibf.fitting import quantiles
+from symbolic_ibf.intrinsic import Deriver
 from symbolic_ibf.models import load
 from symbolic_ibf.syntax import parse_condition, parse_formula
 
@@ -75,3 +79,20 @@ def test_simulated_data_follow_the_model(problem, values, reference):
     law = load(problem).M1.renamed({parse_formula(name): parse_formula(v) for name, v in values.items()})
     levels = np.linspace(0.01, 0.99, 15)
     np.testing.assert_allclose(quantiles(law, levels), reference.ppf(levels), atol=1e-4)
+
+
+def test_a_derived_formula_without_a_value_refutes_nothing_that_its_definition_does_not(finding, monkeypatch):
+    derived = Deriver.quantity
+
+    def faulty(deriver, name):
+        found = derived(deriver, name)
+        return replace(found, expr=sp.log(-1 - found.expr)) if name.startswith("H1") else found
+
+    monkeypatch.setattr(Deriver, "quantity", faulty)
+    about = {"problem": "exponential-rate", "quantity": "H1.arithmetic"}
+    for keys in ({"formula": 1}, {"formula": 9, "relation": "<"}, {"diverges": True}, {"diverges": False}):
+        assert finding(**about, **keys).verdict == "undecided"
+
+
+def test_a_mean_that_does_not_exist_refutes(finding):
+    assert finding(problem="cauchy-location", left="E(x1)", right=0).verdict == "false"
