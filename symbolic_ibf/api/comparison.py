@@ -135,7 +135,7 @@ class Comparison(Result):
             "posterior_M1": self.posterior_M1,
             "favoured": self.favoured,
             "methods_disagree": found.verdict.disagree,
-            "standard_error": {name: factors[name].standard_error for name in AVERAGED[:2]},
+            "standard_error": {name: factors[name].standard_error for name in AVERAGED},
             "infinite_variance": [name for name, factor in factors.items() if factor.infinite_variance_under],
             "monte_carlo_error": {name: factors[name].monte_carlo_error for name in AVERAGED},
             "quadrature_error": {name: factor.quadrature_error for name, factor in factors.items()},

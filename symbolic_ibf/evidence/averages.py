@@ -24,6 +24,10 @@ _MODERATE = 1e100
 _PILOT_SIZE = 2**17
 _BINS = 60
 _MOST_UNDECIDED = 0.02
+_TIE = 1e-6
+
+_Kept = list[tuple[Block, Array]]
+"""log B01 of every set or, if those are too many to keep, of a random pilot."""
 
 
 @dataclass(frozen=True)
@@ -109,16 +113,17 @@ def average_over_subsets(
     def blocks() -> Iterator[Block]:
         return random_subsets(n, k, examined, budget.seed) if is_selection else all_subsets(n, k)
 
-    pilot = np.empty(0)
-    if examined > CAPACITY:
-        drawn = random_subsets(n, k, _PILOT_SIZE, budget.seed + 1)
-        pilot = np.concatenate([_log_factors(marginals, plain, block).values.ravel() for block in drawn])
-        pilot = pilot[~np.isnan(pilot)]
-    window, tally = Window.around(pilot, 0.5, 0.5), _Tally(n, with_squares=is_selection)
+    has_pilot = examined > CAPACITY
+    drawn = random_subsets(n, k, _PILOT_SIZE * has_pilot, budget.seed + 1)
+    kept = [(block, _log_factors(marginals, plain, block).values) for block in drawn]
+    ordered = _ordered(kept)
+    window, tally = Window.around(ordered, 0.5, 0.5), _Tally(n, with_squares=is_selection)
     done = 0
     for block in blocks():
         factors = _log_factors(marginals, plain, block)
         window.add(factors.values, factors.least, factors.greatest)
+        if not has_pilot:
+            kept.append((block, factors.values.copy()))
         tally.add(block, factors)
         done += factors.values.size
         _log.info("averaging over %d training samples: %d%%", examined, 100 * done // examined)
@@ -126,7 +131,8 @@ def average_over_subsets(
     if not tally.used:
         return TrainingAverages(*counts, corrections={})
 
-    spread = _histogram(pilot if pilot.size else window.kept)
+    ordered = ordered if has_pilot else _ordered(kept)
+    spread = _histogram(ordered if ordered.size else np.sort(window.kept))
     ranks = _median_ranks(tally.used, is_selection)
     while isinstance(found := window.select(ranks), Window):
         window = found
@@ -134,6 +140,7 @@ def average_over_subsets(
             window.add(_log_factors(marginals, plain, block).values)
     median = Correction(
         float(np.logaddexp(found[0], found[1])) - log(2),
+        _error_of_median(kept, ordered, n, k, is_drawn=is_selection or has_pilot),
         monte_carlo_error=(found[3] - found[2]) / 2 if is_selection else None,
     )
     corrections = {"arithmetic": tally.arithmetic(k), "geometric": tally.geometric(k), "median": median}
@@ -158,6 +165,31 @@ def _log_factors(marginals: LogMarginals, plain: PlainFactors | None, block: Blo
     return _LogFactors(values, unusable, unusable - int(np.count_nonzero(infinite)))
 
 
+def _ordered(kept: _Kept) -> Array:
+    values = np.sort(np.concatenate([np.empty(0), *(values.ravel() for _, values in kept)]))
+    return values[: np.searchsorted(values, np.nan)]
+
+
+def _error_of_median(kept: _Kept, ordered: Array, n: int, k: int, *, is_drawn: bool) -> float | None:
+    """That of the share of the samples below the median, a U-statistic, over their density there.
+
+    None where many samples tie at the median, as with counts, since they then have no density.
+    """
+    if not ordered.size:
+        return None
+    middle, counts, below = ordered[ordered.size // 2], _Sums(n), _Sums(n, with_squares=is_drawn)
+    for block, values in kept:
+        counts.add(block, 1.0 - np.isnan(values))
+        below.add(block, 1.0 * (values < middle))
+    error = _errors(below, counts, k)[0]
+    tied = np.diff(np.searchsorted(ordered, middle + _TIE * np.array([-1, 1])))[0] - 1
+    if not error or tied > error * ordered.size:
+        return None
+    reach = min(max(2 * error, ordered.size ** (-1 / 3)), 0.4)
+    low, high = (ordered[round(share * (ordered.size - 1))] for share in (0.5 - reach, 0.5 + reach))
+    return error * float(high - low) / (2 * reach)
+
+
 def _median_ranks(count: int, is_selection: bool) -> list[int]:
     """The two middle ranks and, for a selection, those one standard error to either side."""
     middle = [(count - 1) // 2, count // 2]
@@ -166,7 +198,8 @@ def _median_ranks(count: int, is_selection: bool) -> list[int]:
 
 
 def _histogram(values: Array) -> Histogram:
-    low, high = np.sort(values)[[round(share * (values.size - 1)) for share in (0.0005, 0.9995)]]
+    """Of sorted values."""
+    low, high = values[[round(share * (values.size - 1)) for share in (0.0005, 0.9995)]]
     if high - low < 1e-9 * (1 + abs(low)):
         low, high = low - 0.5, high + 0.5
     counts, edges = np.histogram(values, min(_BINS, 5 + 2 * int(sqrt(values.size))), (low, high))
@@ -243,21 +276,23 @@ class _Tally:
 
     def arithmetic(self, k: int) -> Correction:
         mean = self.factors.total / self.used
-        errors = [None if error is None else error / mean for error in self._errors(self.factors, k)]
+        errors = [None if error is None else error / mean for error in _errors(self.factors, self.counts, k)]
         return Correction(self.largest + log(mean), *errors)
 
     def geometric(self, k: int) -> Correction:
-        return Correction(self.logs.total / self.used, *self._errors(self.logs, k))
+        return Correction(self.logs.total / self.used, *_errors(self.logs, self.counts, k))
 
-    def _errors(self, sums: _Sums, k: int) -> tuple[float | None, float | None]:
-        """The jackknife's standard error of the U-statistic, and the Monte Carlo error of a selection."""
-        mean, n = sums.total / self.used, sums.by_row.size
-        noise = None if sums.squares is None else max(sums.squares / self.used - mean**2, 0) / self.used
-        monte_carlo = None if noise is None else sqrt(noise)
-        without_row = self.used - self.counts.by_row
-        if not without_row.all():
-            return None, monte_carlo
-        shifts = (sums.by_row - mean * self.counts.by_row) / without_row
-        # Each draw enters k rows' sums, so the jackknife holds the Monte Carlo variance k times over.
-        variance = (n - 1) * float(shifts.var()) - k * (noise or 0.0) * (n - 1) / max(n - k, 1)
-        return (None if noise and variance <= 0 else sqrt(variance)), monte_carlo
+
+def _errors(sums: _Sums, counts: _Sums, k: int) -> tuple[float | None, float | None]:
+    """The jackknife's standard error of the U-statistic, and the Monte Carlo error of a selection."""
+    used = round(counts.total)
+    mean, n = sums.total / used, sums.by_row.size
+    noise = None if sums.squares is None else max(sums.squares / used - mean**2, 0) / used
+    monte_carlo = None if noise is None else sqrt(noise)
+    without_row = used - counts.by_row
+    if not without_row.all():
+        return None, monte_carlo
+    shifts = (sums.by_row - mean * counts.by_row) / without_row
+    # Each draw enters k rows' sums, so the jackknife holds the Monte Carlo variance k times over.
+    variance = (n - 1) * float(shifts.var()) - k * (noise or 0.0) * (n - 1) / max(n - k, 1)
+    return (None if noise and variance <= 0 else sqrt(variance)), monte_carlo

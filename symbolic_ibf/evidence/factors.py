@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from math import inf, isfinite
 from numbers import Integral
 
@@ -11,11 +12,11 @@ import mpmath
 
 from symbolic_ibf.core.deadline import TimeLimitError, deadline
 from symbolic_ibf.core.errors import InputError, NumericalError
-from symbolic_ibf.evidence.formulas import Formulas
+from symbolic_ibf.evidence.formulas import INSIDE, Formulas
 from symbolic_ibf.evidence.results import AVERAGED, FROM_INTRINSIC_PRIORS, Evidence, Factor
 from symbolic_ibf.evidence.training import least_size, training_samples
 from symbolic_ibf.evidence.variance import is_infinite_for_regressions
-from symbolic_ibf.fitting import Fit, fit
+from symbolic_ibf.fitting import Fit, fit, nesting_on
 from symbolic_ibf.marginals import Estimate
 from symbolic_ibf.models import Hypothesis, Relation
 from symbolic_ibf.tables import Table
@@ -94,6 +95,10 @@ class _Weighing:
     def _are_both_possible(self) -> bool:
         """Whether both models can have given the data. If not, no correction changes the answer."""
         return all(isfinite(marginal.log) for marginal in self.evidence.marginals)
+
+    @cached_property
+    def _relation(self) -> Relation:
+        return nesting_on(self.formulas.problem, self.table).nesting.relation
 
     def _corrections(self, size: int) -> None:
         if not self._are_both_possible:
@@ -180,7 +185,7 @@ class _Weighing:
                     f"One training sample gives {training.largest_share:.0%} of the arithmetic mean of B01, "
                     "so the arithmetic factor is unstable; the geometric and the median factors are less so."
                 )
-        if self.formulas.problem.nesting.relation is Relation.REVERSED:
+        if self._relation is Relation.REVERSED:
             evidence.notes.append(
                 "The larger model is in M0. Swap the models before using the arithmetic factor."
             )
@@ -229,10 +234,10 @@ class _Weighing:
         """Raises NumericalError if that cannot be told."""
         formulas, problem = self.formulas, self.formulas.problem
         model = problem.M1
-        if problem.covariates and problem.nesting.nested:
+        if problem.covariates and self._relation in INSIDE:
             is_infinite = is_infinite_for_regressions(average, *formulas.marginals, self._training_size())
         else:
-            if not (problem.covariates or problem.nesting.nested):
+            if not (problem.covariates or self._relation in INSIDE):
                 model = max(problem.models, key=lambda candidate: self._fit(candidate).height)
             is_infinite = formulas.second_moment(average, model).is_infinite(self._estimates(model))
         return model.name if is_infinite else None

@@ -11,8 +11,11 @@ from symbolic_ibf.evidence.variance import SecondMoment
 from symbolic_ibf.intrinsic import Deriver, Status
 from symbolic_ibf.marginals import SampleMarginal, sample_marginal
 from symbolic_ibf.marginals.solving import is_slow
-from symbolic_ibf.models import Formula, Hypothesis, Problem
+from symbolic_ibf.models import Formula, Hypothesis, Problem, Relation
 from symbolic_ibf.numeric import Quantity
+
+INSIDE = (Relation.NESTED, Relation.BOUNDARY)
+"""The relations in which M1 holds M0, or comes arbitrarily near it."""
 
 
 class Formulas:
@@ -26,7 +29,8 @@ class Formulas:
 
     @property
     def has_intrinsic_priors(self) -> bool:
-        return self.deriver is not None and self.problem.nesting.nested
+        """Whether M1's boundary is written with > or with >= changes none of its marginals."""
+        return self.deriver is not None and self.problem.nesting.relation in INSIDE
 
     def quantity(self, name: str) -> Quantity:
         assert self.deriver is not None

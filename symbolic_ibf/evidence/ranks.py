@@ -28,13 +28,12 @@ class Window:
 
     @classmethod
     def around(
-        cls, sample: Array, first: float, last: float, low: float = -inf, high: float = inf
+        cls, ordered: Array, first: float, last: float, low: float = -inf, high: float = inf
     ) -> "Window":
-        """The window that very likely holds two quantiles of the values that the sample was drawn from."""
-        margin = _MARGIN * sqrt(sample.size)
-        below, above = floor(first * sample.size - margin), ceil(last * sample.size + margin)
-        ordered = np.sort(sample)
-        return cls(ordered[below] if below > 0 else low, ordered[above] if above < sample.size else high)
+        """The window that very likely holds two quantiles of what a sorted sample was drawn from."""
+        margin = _MARGIN * sqrt(ordered.size)
+        below, above = floor(first * ordered.size - margin), ceil(last * ordered.size + margin)
+        return cls(ordered[below] if below > 0 else low, ordered[above] if above < ordered.size else high)
 
     @property
     def kept(self) -> Array:
@@ -64,10 +63,10 @@ class Window:
         if missed_low or missed_high:
             return Window(-inf if missed_low else self.low, inf if missed_high else self.high)
         inner = [place for place in places if 0 <= place < self._between]
+        ordered = np.sort(self.kept)
         if inner and self._kept_share < 1:
             first, last = min(places) / self._between, max(places) / self._between
-            return Window.around(self.kept, first, last, self.low, self.high)
-        ordered = np.sort(self.kept)
+            return Window.around(ordered, first, last, self.low, self.high)
         return [float(ordered[p] if p in inner else self.low if p < 0 else self.high) for p in places]
 
     def _keep(self, values: Array) -> None:

@@ -24,7 +24,7 @@ class Factor:
     reason: str = ""
     """Why there is no value, as a clause."""
     standard_error: float | None = None
-    """Of the correction term, as a U-statistic."""
+    """Of the correction term, as a U-statistic or a U-quantile."""
     infinite_variance_under: str | None = None
     """The fitted model under which that standard error does not exist."""
     monte_carlo_error: float | None = None

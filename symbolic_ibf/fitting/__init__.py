@@ -6,6 +6,7 @@ from symbolic_ibf.fitting.fits import Fit, fit
 from symbolic_ibf.fitting.irregularity import Irregularity, Kind, roughness
 from symbolic_ibf.fitting.likelihood import Likelihood, Matrix
 from symbolic_ibf.fitting.predictors import Predictor, ReducedModel, reduce_model
+from symbolic_ibf.fitting.relations import nesting_on
 from symbolic_ibf.fitting.sampling import quantiles
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "bind",
     "closed_estimators",
     "fit",
+    "nesting_on",
     "quantiles",
     "reduce_model",
     "roughness",

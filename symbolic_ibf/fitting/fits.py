@@ -68,6 +68,7 @@ def fit(model: Hypothesis, table: Table) -> Fit:
             for found in _fits(likelihood, space, cell)
         ]
     if not fits:
+        table.refuse_extreme_scale()
         raise InputError(f"no value of the parameters of {model.name} makes every row possible", table.source)
     # Among equally high points a regular one is preferred: the others only failed to settle on it.
     return max(fits, key=lambda found: found.height + 1e-6 * (found.irregularity is None))
@@ -156,9 +157,27 @@ def _searched(likelihood: Likelihood, space: Space, start: Vector, rough: Irregu
     end = climb(likelihood, space, start)
     if isinstance(end, Peak):
         return _regular(likelihood, end)
-    return Fit(
+    return _orthogonally(likelihood, space, end) or Fit(
         likelihood, end, likelihood.value(end), None, irregularity.diagnose(likelihood, space, start, end)
     )
+
+
+def _orthogonally(likelihood: Likelihood, space: Space, theta: Vector) -> Fit | None:
+    """Powers of a calendar year are too nearly collinear for Newton's method, but their span is not."""
+    tied = irregularity.collinear(likelihood)
+    summed = [p for each in likelihood.reduced.predictors if len(each.weights) > 1 for p in each.weights]
+    if (
+        not tied
+        or likelihood.model.valid.condition.has(*summed)
+        or not (found := likelihood.orthogonalised())
+    ):
+        return None
+    other, change = found
+    peak = climb(other, space, change @ theta)
+    if not isinstance(peak, Peak):
+        return None
+    theta = np.linalg.solve(change, peak.theta).astype(float)
+    return Fit(likelihood, theta, other.value(peak.theta), None, irregularity.ill_conditioned(tied))
 
 
 def _regular(likelihood: Likelihood, peak: Peak) -> Fit:

@@ -23,13 +23,15 @@ class Kind(StrEnum):
     NON_SMOOTH = "non-smooth"
     BOUNDARY = "boundary"
     SINGULAR = "singular"
+    ILL_CONDITIONED = "ill-conditioned"
+    """The maximum is regular, but rounding spoils the information in these parameters."""
     SEPARATION = "separation"
     UNBOUNDED = "unbounded"
     NOT_FOUND = "not found"
 
     @property
     def has_maximum(self) -> bool:
-        return self in (Kind.NON_SMOOTH, Kind.BOUNDARY, Kind.SINGULAR)
+        return self in (Kind.NON_SMOOTH, Kind.BOUNDARY, Kind.SINGULAR, Kind.ILL_CONDITIONED)
 
 
 @dataclass(frozen=True)
@@ -69,8 +71,7 @@ def diagnose(likelihood: Likelihood, space: Space, start: Vector, end: Vector) -
     gradient, information = likelihood.derivatives(end)
     if is_unbounded(likelihood, space, end) or _is_exact_fit(end, information):
         return UNBOUNDED
-    tied = _undetermined(_design_information(likelihood), parameters)
-    if tied:
+    if tied := collinear(likelihood):
         return _singular(tied, "their covariates are collinear, or so nearly that they need centring")
     if space.holds_back(end, gradient, typical_changes(end, information)):
         names = _named(space.at_edge(end))
@@ -124,11 +125,12 @@ def _is_exact_fit(end: Vector, information: Matrix) -> bool:
         return bool((np.diag(information) * end**2 > _EXACT_FIT**-2).any())
 
 
-def _design_information(likelihood: Likelihood) -> Matrix:
+def collinear(likelihood: Likelihood) -> list[Symbol]:
+    """The coefficients whose covariates are collinear, or nearly."""
     total = np.zeros((likelihood.size, likelihood.size))
     for indices, design in zip(likelihood.indices, likelihood.designs, strict=True):
         total[np.ix_(indices, indices)] += design @ design.T
-    return total
+    return _undetermined(total, likelihood.model.parameters)
 
 
 def _is_unidentified(likelihood: Likelihood, theta: Vector) -> bool:
@@ -149,6 +151,14 @@ def _undetermined(information: Matrix, parameters: tuple[Symbol, ...]) -> list[S
     values, vectors = np.linalg.eigh(information * scale * scale[:, None])
     shares = np.abs(vectors[:, np.abs(values) <= 100 * SINGULAR]).max(axis=1, initial=0)
     return [parameter for parameter, share in zip(parameters, shares, strict=True) if share > 1e-3]
+
+
+def ill_conditioned(tied: list[Symbol]) -> Irregularity:
+    return Irregularity(
+        Kind.ILL_CONDITIONED,
+        f"the covariates of {_named(tied)} are so nearly collinear that they need centring, "
+        "as in (year - 2000)^2",
+    )
 
 
 def _singular(tied: list[Symbol], reason: str) -> Irregularity:

@@ -17,6 +17,7 @@ from symbolic_ibf.tables import Table, Vector
 Matrix = NDArray[np.float64]
 
 _BLOCK_ROWS = 16_384  # few enough for a block of the design to stay in the processor's cache
+_COLLINEAR = 1e-11  # the share of a column's length that the others leave
 
 
 class Block:
@@ -56,6 +57,19 @@ class Likelihood:
     def designs(self) -> list[Matrix]:
         """For each predictor, its weights: one line a parameter, one column a row of data."""
         return [np.array(columns) for columns in self.weights]
+
+    def orthogonalised(self) -> "tuple[Likelihood, Matrix] | None":
+        """The same in coordinates R θ that make the designs orthonormal, and R; None if they are singular."""
+        other, change = Likelihood(self.model, self.table), np.eye(self.size)
+        if sum(map(len, self.indices)) > self.size or self.table.n < self.size:
+            return None
+        for j, (indices, design) in enumerate(zip(self.indices, self.designs, strict=True)):
+            if len(indices) > 1:
+                basis, triangle = np.linalg.qr(design.T)
+                if not (abs(np.diag(triangle)) > _COLLINEAR * np.linalg.norm(design, axis=1)).all():
+                    return None
+                other.weights[j], change[np.ix_(indices, indices)] = list(basis.T), triangle
+        return other, change
 
     def designs_of(self, rows: slice) -> list[Matrix]:
         """A long table is never copied whole: fresh memory costs more than copying each block many times."""

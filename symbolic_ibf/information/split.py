@@ -8,6 +8,7 @@ from sympy import Expr, S, Symbol
 
 from symbolic_ibf.core.symbols import sorted_symbols
 from symbolic_ibf.models import Hypothesis, Problem, Relation
+from symbolic_ibf.models.nesting import Nesting
 
 
 class NoSplitError(ValueError):
@@ -59,8 +60,9 @@ class Split:
         return not all(image.is_Symbol for image in self.common.values())
 
 
-def find_split(problem: Problem) -> Split:
-    relation, embedding = problem.nesting.relation, problem.nesting.embedding
+def find_split(problem: Problem, on_data: Nesting | None = None) -> Split:
+    nesting = on_data or problem.nesting
+    relation, embedding = nesting.relation, nesting.embedding
     if relation is Relation.NON_NESTED:
         raise NoSplitError("the models are not nested")
     smaller, larger = (problem.M1, problem.M0) if relation is Relation.REVERSED else problem.models

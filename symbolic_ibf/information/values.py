@@ -11,7 +11,7 @@ import numpy as np
 import sympy as sp
 
 from symbolic_ibf.core.errors import InputError, NumericalError
-from symbolic_ibf.fitting import BoundProblem, Fit, Likelihood, Matrix, fit
+from symbolic_ibf.fitting import BoundProblem, Fit, Kind, Likelihood, Matrix, fit, nesting_on
 from symbolic_ibf.information.robust import penalty
 from symbolic_ibf.information.sizes import Directions, at_estimates, tested_directions
 from symbolic_ibf.information.spectrum import log_determinant
@@ -19,6 +19,7 @@ from symbolic_ibf.information.split import NoSplitError, Split, find_split
 from symbolic_ibf.marginals import Estimate, sample_marginal
 from symbolic_ibf.models import Hypothesis
 from symbolic_ibf.numeric import evaluate
+from symbolic_ibf.syntax import to_text
 
 _NODES = 16  # for each parameter, at the least
 _MOST_TERMS = 10**7
@@ -64,8 +65,12 @@ class Values:
         self.models: Mapping[str, ModelValues] = {m.name: self._alone(m) for m in self.problem.models}
         self.split: Split | None = None
         self.directions: Directions | None = None
+        nesting, identities = nesting_on(self.problem, self.table)
+        if identities:
+            held = " and ".join(f"{name} = {to_text(value)}" for name, value in identities.items())
+            self.notes.append(f"The models are nested because {held} in every row of these data.")
         try:
-            self.split = find_split(self.problem)
+            self.split = find_split(self.problem, nesting)
             self._add_prior_based(self.split)
         except NoSplitError as reason:
             self.notes.append(reason.note)
@@ -99,12 +104,18 @@ class Values:
         _log.info("fitting %s", model.name)
         values = ModelValues(fit(model, self.table))
         information, n, k = values.fit.information, self.table.n, len(model.parameters)
-        if information is None:
-            reason = values.fit.irregularity and values.fit.irregularity.message
-            self.notes.append(f"{model.name} has no criteria, which need a regular maximum: {reason}.")
+        deviance, flaw = -2 * values.fit.height, values.fit.irregularity
+        if flaw and flaw.kind is not Kind.ILL_CONDITIONED:
+            self.table.refuse_extreme_scale()
+            self.notes.append(f"{model.name} has no criteria, which need a regular maximum: {flaw.message}.")
             return values
-        deviance, volume = -2 * values.fit.height, log_determinant(information)
         values.criteria[Criterion.BIC] = deviance + k * math.log(n)
+        if information is None:
+            self.notes.append(
+                f"{model.name} has BIC, but no criterion that needs its information: {flaw and flaw.message}."
+            )
+            return values
+        volume = log_determinant(information)
         values.s = math.exp(volume / k) / n if k else None
         log_prior = self._log_prior(model, values.fit)
         if log_prior is not None:

@@ -27,7 +27,7 @@ from symbolic_ibf.marginals.statistics import Formula, Statistic, Summary, Value
 _TERMS_AT_ONCE = 2**16
 _FEWEST_POINTS_AT_ONCE = 16  # with fewer, NumPy's inner loops are too short, and one at a time is faster
 _TRIES = 7
-_WORTH_ANOTHER_TRY = 1e-3
+_ROUGH = 1e-4  # an error beyond which the design's own axes are worth a try
 
 _OfValues = Callable[[Values], Array]
 
@@ -76,7 +76,7 @@ class Integrand:
         if (left := np.flatnonzero(~is_infinite)).size:
             log[left], error[left] = self._for_doubles._integrate(_samples(columns, left), effort, power)
         log[is_finite & (log == np.inf)] = np.nan
-        failed = np.flatnonzero(is_finite & (np.isnan(log) | ~(error < _WORTH_ANOTHER_TRY)))
+        failed = np.flatnonzero(is_finite & (np.isnan(log) | ~(error < max(_ROUGH, 10 * effort.tolerance))))
         if failed.size and self.dimension == len(ridges.free) <= MOST_GRID_DIMENSIONS and not ridges.walls:
             hard = _samples(columns, failed)
             again = self._for_doubles._integrate(hard, effort, power, ridges.axes(hard))

@@ -116,10 +116,20 @@ class SampleMarginal:
         return {name: table.columns[name.name] for name in (self.model.observation, *self.model.covariates)}
 
     def log_value(self, table: Table, power: float = 1.0) -> Estimate:
-        """The engine's formula is used only if quadrature of what it integrated agrees, on these data."""
-        columns = self.columns(table)
         if power == 0:
             return self.log_prior_mass
+        try:
+            found = self._checked_value(table, power)
+        except NumericalError:
+            table.refuse_extreme_scale()
+            raise
+        if found.dimension or not isfinite(found.log):
+            table.refuse_extreme_scale()
+        return found
+
+    def _checked_value(self, table: Table, power: float) -> Estimate:
+        """The engine's formula is used only if quadrature of what it integrated agrees, on these data."""
+        columns = self.columns(table)
         checks: tuple[Check, ...] = (self.check(columns),) if power == 1 else ()
         if checks and checks[0].status is CheckStatus.FAILED:
             return self._accepted(self._value(self._plain, columns, power))._replace(checks=checks)

@@ -55,7 +55,10 @@ def to_number(cell: str, decimal_mark: str = ".") -> float:
         if text in _MISSING_MARKS:
             mark = f" ({quoted(cell.strip())})" if text else ""
             raise InputError(f"the value is missing{mark}; fill it in or delete the row")
-        raise InputError(f"{quoted(cell)} is not a plain number such as -1234.5")
+        hint = "; code two groups as 0 and 1, and more with a column of 0 and 1 for each" * could_be_name(
+            cell
+        )
+        raise InputError(f"{quoted(cell)} is not a plain number such as -1234.5{hint}")
     if ("," if decimal_mark == "." else ".") in text:
         raise InputError(
             f"{quoted(cell)} does not go with the decimal mark {decimal_mark!r} of the other numbers; "

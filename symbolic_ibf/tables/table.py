@@ -10,6 +10,8 @@ from symbolic_ibf.core.errors import InputError
 
 Vector = NDArray[np.float64]
 
+_MODERATE = 1e39  # the searches and quadratures reach little further
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -52,6 +54,15 @@ class Table:
             more = f" (and likewise in {others} more row{'s' * (others > 1)})" if others else ""
             place = cell_place(int(self.rows[first]), self.headers[name])
             raise InputError(f"{self.columns[name][first]:.15g} {cause}{more}", self.source, place)
+
+    def refuse_extreme_scale(self) -> None:
+        """For when a computation has failed, or may have, since such numbers are then the likely cause."""
+        for name, values in self.columns.items():
+            largest = abs(values).max()
+            if largest > _MODERATE or 0 < largest < 1 / _MODERATE:
+                size = "large" if largest > 1 else "small"
+                cause = f"is too {size} for this computation in double precision; rescale the column"
+                self.require(np.arange(self.n) != abs(values).argmax(), name, cause)
 
 
 def cell_place(row: int, header: str) -> str:

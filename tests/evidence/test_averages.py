@@ -124,3 +124,20 @@ def test_sorted_rows_give_the_same_median_though_most_blocks_are_only_counted():
     a, b = x[np.array(np.triu_indices(x.size, 1))]
     median = np.median(abs(a - b) / (np.pi * (a * a + b * b)))
     assert found.corrections["median"].log == pytest.approx(np.log(median), abs=1e-12)
+
+
+def median_of(x):
+    return average_over_subsets(normal_mean_marginals(x), x.size, 2, EVERYTHING).corrections["median"]
+
+
+def test_the_standard_error_of_the_median_is_its_spread_over_samples(monkeypatch):
+    samples = np.random.default_rng(0).normal(0.7, 1, (200, 80))
+    spread = np.std([np.median(plain_logs(x)) for x in samples[:, :40]]) / np.sqrt(2)
+    errors = [median_of(x).standard_error for x in samples[:30]]
+    assert np.mean(errors) == pytest.approx(spread, rel=0.15)
+    monkeypatch.setattr(averages, "CAPACITY", 300)
+    assert median_of(samples[0]).standard_error == pytest.approx(errors[0], rel=0.1)
+
+
+def test_a_median_among_ties_has_no_standard_error():
+    assert median_of(np.random.default_rng(0).poisson(1, 200) + 0.0).standard_error is None

@@ -283,3 +283,38 @@ def test_the_arithmetic_factor_approaches_the_intrinsic_priors(example_2):
 def test_data_without_a_training_sample(example_2, data, cause):
     with pytest.raises(ibf.InputError, match=cause):
         example_2.on(data)
+
+
+def test_two_poisson_rates_need_a_count_above_zero_in_each_group():
+    y, group = np.array([29, 47, 32, 52, 6, 32, 0, 9.0]), np.arange(8) % 2
+    time = np.array([132, 160, 130, 185, 27, 115, 103, 31.0]) * 100
+
+    def log_m0(rows, b):
+        return special.gammaln(b * y[rows].sum()) - b * y[rows].sum() * np.log(b * time[rows].sum())
+
+    def log_m1(rows, b):
+        return sum(log_m0(rows[group[rows] == side], b) for side in (0, 1))
+
+    problem = with_covariates("Poisson(T*exp(a))", "Poisson(T*exp(a + b*g))", "1", "1", "g", "T")
+    found = ibf.compare(problem, {"y": y, "g": group, "T": time})
+    assert (found.k, found.details.training.undecided) == (2, 0)
+    assert_agrees(found, log_m0, log_m1, 2)
+
+
+def test_a_null_on_an_open_boundary_has_every_factor():
+    models = ibf.Model("Normal(0, 1)"), ibf.Model("Normal(m, 1)", prior="1", where="m > 0")
+    logs = ibf.compare(ibf.Problem(*models), X).log_B10
+
+    def H(m):
+        z = np.linspace(-12, 12, 241)
+        return 0.1 * (stats.norm.pdf(z - m) * stats.norm.pdf(z) / stats.norm.cdf(z)).sum()
+
+    m1 = integrate.quad(lambda m: np.exp(m * X.sum() - 7 * m * m) * H(m), 0, 5)[0]
+    assert logs["expected"] == pytest.approx(logs["uncorrected"] + np.log(H(X.mean())))
+    assert logs["intrinsic_prior"] == pytest.approx(np.log(m1))
+
+
+@pytest.mark.parametrize(("scale", "size"), [(5e307, "large"), (1e-200, "small")])
+def test_numbers_at_the_ends_of_double_precision(example_2, scale, size):
+    with pytest.raises(ibf.InputError, match=f"too {size} .* rescale"):
+        example_2.on(np.array([1, 2, 1.5, 3]) * scale)

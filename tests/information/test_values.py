@@ -181,7 +181,7 @@ def test_non_nested_models_get_the_criteria_that_apply():
         "exact",
     ]
     assert found["M0"]["exact"] == pytest.approx(-2 * (special.gammaln(50) - 50 * np.log(TIMES.sum())))
-    assert "not nested" in found["notes"][0]
+    assert "not nested" in found["notes"][-1]
     assert "arbitrary constant" in found["notes"][-1]
 
 
@@ -249,3 +249,22 @@ def test_codelength_against_its_definition(sample):
 
 def test_constant_data_have_a_codelength_size_of_one():
     assert codelength_size(np.ones(5)).size == 1
+
+
+def test_cell_means_are_nested_where_the_indicators_sum_to_one():
+    cells = {f"g{j}": 1.0 * (np.arange(50) % 3 == j) for j in range(3)}
+    found = criteria("Normal(m, s)", "Normal(a*g0 + b*g1 + c*g2, s)", NOISE, **cells)
+    contrasts = criteria("Normal(m, s)", "Normal(m + b*g1 + c*g2, s)", NOISE, **cells)
+    assert found["log_B10"]["pbic"] == pytest.approx(contrasts["log_B10"]["pbic"])
+    assert found["M1"]["tess"] == pytest.approx(contrasts["M1"]["tess"])
+    assert "g2 = 1 - g0 - g1" in found["notes"][0]
+    cells["g2"][2] = 0.999
+    assert not criteria("Normal(m, s)", "Normal(a*g0 + b*g1 + c*g2, s)", NOISE, **cells)["tested"]
+
+
+def test_a_cubic_in_the_calendar_year_has_a_bic():
+    t = np.arange(50) % 14
+    found = criteria("Normal(a + b*t, s)", "Normal(a + b*t + c*t^2 + d*t^3, s)", NOISE, t=t + 2001)["M1"]
+    residuals = NOISE - np.polyval(np.polyfit(t, NOISE, 3), t)
+    deviance = -2 * stats.norm.logpdf(residuals, scale=residuals.std()).sum()
+    assert (found["bic"], found["pbic"]) == (pytest.approx(deviance + 5 * np.log(50)), None)

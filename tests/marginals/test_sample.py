@@ -19,7 +19,7 @@ COUNTS = GENERATOR.poisson(2, 14).astype(float)
 
 
 def marginal_of(model, covariates=(), constants=None):
-    discrete = (model.model or "").startswith(("Poisson", "Geometric", "Bernoulli"))
+    discrete = (model.model or "").startswith(("Poisson", "Geometric", "Bernoulli", "Negative"))
     other = ibf.Model("Poisson(7)" if discrete else "Cauchy(7, 7)")
     return sample_marginal(ibf.Problem(other, model, covariates=covariates, constants=constants).M1)
 
@@ -176,3 +176,39 @@ def test_too_much_quadrature_is_refused():
     model = ibf.Model("Poisson(exp(" + " + ".join(f"b{name}*{name}" for name in names) + "))", prior="1")
     with pytest.raises(ibf.NumericalError, match="22 parameters"):
         marginal_of(model, names).log_value(table_of(COUNTS, **dict.fromkeys(names, REALS)))
+
+
+@pytest.mark.parametrize(
+    ("model", "prior", "data", "log_density"),
+    [
+        (
+            "NegativeBinomial(k, k/(k + m))",
+            "1/(m*(1 + k)^2)",
+            COUNTS,
+            lambda x, k, u: stats.nbinom.logpmf(x, k, k / (k + np.exp(u))),
+        ),
+        ("StudentT(k, m, 1)", "1/(1 + k)^2", REALS, stats.t.logpdf),
+    ],
+    ids=["negative binomial", "t"],
+)
+def test_a_shape_that_may_grow_without_limit(model, prior, data, log_density):
+    t, u = np.meshgrid(np.arange(-8, 17, 0.25), np.arange(-3, 4, 0.1))
+    logs = log_density(data[:, None, None], np.exp(t), u).sum(axis=0) + t - 2 * np.logaddexp(0, t)
+    found = marginal_of(ibf.Model(model, prior=prior)).log_value(table_of(data))
+    assert found.log == pytest.approx(special.logsumexp(logs) + np.log(0.025), abs=1e-5)
+
+
+def test_a_saturating_mean_with_a_bounded_height():
+    dose = POSITIVES[:5]
+    x = 3 * dose / (0.5 + dose) + REALS[:5] / 10
+
+    def log_f(K):
+        column = dose / (K + dose)
+        length, height = column @ column, column @ x / (column @ column)
+        squares = ((x - height * column) ** 2).sum()
+        share = stats.t.cdf(height * np.sqrt(4 * length / squares), 4)
+        return np.log(share / (2 * (np.pi * squares) ** 2 * np.sqrt(length)))
+
+    model = ibf.Model("Normal(V*d/(K + d), s)", prior="1/s", where="0 < K < 10, V > 0")
+    found = marginal_of(model, ["d"]).log_value(table_of(x, d=dose))
+    assert (found.log, found.dimension) == (pytest.approx(log_quad(log_f, 0, 10, [0.5]), abs=1e-6), 1)

@@ -72,6 +72,7 @@ def test_a_lone_numeric_column_is_the_observation(tmp_path, content, header):
         ("NA\n1\n2\n", "row 1, column '1': the value is missing"),
         ("<0.5\n1\n2\n", "row 1, column '1': '<0.5' is not a plain number"),
         ("hours\nabout 5\n1\n2\n", "row 2, column 'hours': 'about 5' is not"),
+        ("y\n1\nyes\n", "code two groups as 0 and 1"),
         ("y\n1\ninf\n", "row 3, column 'y': 'inf' is not"),
         ("y\n1\n1e999\n", "too large"),
         ("y\n1\n10²\n", "'10²' is not"),
