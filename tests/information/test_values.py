@@ -181,7 +181,7 @@ def test_non_nested_models_get_the_criteria_that_apply():
         "exact",
     ]
     assert found["M0"]["exact"] == pytest.approx(-2 * (special.gammaln(50) - 50 * np.log(TIMES.sum())))
-    assert "not nested" in found["notes"][-1]
+    assert "not nested" in found["notes"][0]
     assert "arbitrary constant" in found["notes"][-1]
 
 
@@ -257,7 +257,7 @@ def test_cell_means_are_nested_where_the_indicators_sum_to_one():
     contrasts = criteria("Normal(m, s)", "Normal(m + b*g1 + c*g2, s)", NOISE, **cells)
     assert found["log_B10"]["pbic"] == pytest.approx(contrasts["log_B10"]["pbic"])
     assert found["M1"]["tess"] == pytest.approx(contrasts["M1"]["tess"])
-    assert "g2 = 1 - g0 - g1" in found["notes"][0]
+    assert "g2 = 1 - g0 - g1" in found["notes"][-1]
     cells["g2"][2] = 0.999
     assert not criteria("Normal(m, s)", "Normal(a*g0 + b*g1 + c*g2, s)", NOISE, **cells)["tested"]
 
