@@ -22,9 +22,11 @@ from symbolic_ibf.core.trees import NotDifferentiableError, at_zero, depends, pa
 # Counts, not clocks, bound the search, so that its answer never depends on the machine.
 _LEAST_WORK = 2500  # the sizes of all integrands met and values found, added up
 _WORK_FOR_SIZE = 30
+_WORK_FOR_A_CASE = 400
 # Attempts at a closed form stop first, so that what stays unsolved can still be reduced.
 _SHARES = {Role.SPECULATIVE: 0.6, Role.CLOSING: 0.6, Role.REDUCING: 1, Role.FINAL: 8}
 _MOST_SPECULATIONS_IN_ALL = 16
+_SMALL = 12  # such an integrand is not left unsolved merely because much came before it
 _LARGEST_TO_EXPLORE = 500
 _LONGEST_TO_READ = 400  # beyond this, one dimension more serves the reader and the quadrature better
 _MOST_DETOURS = 9
@@ -92,7 +94,7 @@ def _may_be_reversed(limit: Limit, outer: Sequence[Limit], facts: Facts) -> bool
 class _Search:
     def __init__(self, further: Sequence[Rule], budget: int) -> None:
         self._further = further
-        self._budget = budget
+        self._budget, self._most_budget = budget, 4 * budget
         self._work = 0
         self._speculations = 0
         self._closed: dict[Hashable, _Solution] = {}
@@ -154,7 +156,8 @@ class _Search:
             return False
         if role is Role.SPECULATIVE and self._speculations >= _MOST_SPECULATIONS_IN_ALL:
             return False
-        return self._work <= self._budget * _SHARES[role] * len(task.limits)
+        is_small = role is not Role.SPECULATIVE and len(task.limits) == 1 and size(task.integrand) <= _SMALL
+        return self._work <= self._budget * _SHARES[Role.FINAL if is_small else role] * len(task.limits)
 
     def _follow(self, task: Task, rule: Rule, move: Move, allowance: _Allowance) -> _Solution | None:
         if any(at_zero(side) != side for pair in move.substitutions for side in pair):
@@ -162,6 +165,8 @@ class _Search:
         move, conditions = _with_convergence_settled(task, move)
         closed_only = rule.role in (Role.CLOSING, Role.SPECULATIVE)
         self._speculations += rule.role is Role.SPECULATIVE
+        if move.premises and rule.role is Role.FINAL:  # each case is a task of its own
+            self._budget = min(self._budget + _WORK_FOR_A_CASE, self._most_budget)
         solutions = []
         for part in move.parts:
             solutions.append(

@@ -61,7 +61,8 @@ class _Sampler:
         ]
         self._count, self._multiplier = _SMALL_LATTICE if depth(integrand) else _LARGE_LATTICE
         self._generator = np.random.default_rng(0)
-        self._centre, self._axes = np.zeros(len(box)), 2 * np.eye(len(box))
+        self._centre: Array = np.zeros(len(box))
+        self._axes: Array = 2 * np.eye(len(box))
 
         self._origins, self._units = np.zeros(len(box)), np.ones(len(box))
         """Of the variables that run over the whole line."""

@@ -61,6 +61,7 @@ TOTALS = (sp.Integral, sp.Sum)
 _EXPONENTIAL = (sp.exp, Phi, sp.erfc, sp.erfi, sp.sinh, sp.cosh, sp.besseli, sp.besselk, *GAMMAS, *TOTALS)
 _HIGHEST_PLAIN_POWER = 3
 _PLAIN_NUMBER_BITS = 900
+_LONG_SUM = 8
 
 
 def stable_log(expr: Expr, facts: Facts | None = None) -> Expr:
@@ -113,6 +114,8 @@ class Stabiliser:
     def value(self, expr: Basic) -> Basic:
         if not expr.args or isinstance(expr, (*TOTALS, Root)):
             return expr
+        if expr.is_Add and (angle := _as_one_angle(expr)) is not None:
+            return angle
         if isinstance(expr, sp.log):
             sign, log = self.signed_log(expr.args[0])
             return log if sign is S.One else _plus(log, sp.log(sign, evaluate=False))
@@ -160,8 +163,8 @@ class Stabiliser:
             rest = _plus(*(self.value(term) for term in expr.args if term is not S.One))
             return SignedLog(sp.sign(self.value(expr), evaluate=False), Log1p(rest, evaluate=False))
         if isinstance(expr, sp.Piecewise):
-            signs, logs = zip(*(self.signed_log(value) for value, _ in expr.args), strict=True)
-            return SignedLog(_cases(list(signs), expr), _cases(list(logs), expr))
+            signs, sizes = zip(*(self.signed_log(value) for value, _ in expr.args), strict=True)
+            return SignedLog(_cases(list(signs), expr), _cases(list(sizes), expr))
         return self._of_function(expr) or self._plain(expr, self.value(expr))
 
     def _logs_of_growth(self, growth: Growth) -> list[Expr]:
@@ -216,15 +219,21 @@ class Stabiliser:
 
     def _of_terms(self, terms: tuple[Expr, ...]) -> SignedLog:
         plain = [term for term in terms if not _is_exponential(term)]
-        first, *rest = [*([_plus(*plain)] if plain else []), *(term for term in terms if term not in plain)]
-        sign, log = self.signed_log(first)
-        for other_sign, other_log in map(self.signed_log, rest):
-            total = LogSum(log, other_log, _times(sign, other_sign), evaluate=False)
-            if sign != other_sign:
-                larger = sp.GreaterThan(log, other_log, evaluate=False)
-                sign = piecewise((sign, larger), (other_sign, sp.true))  # SymPy would fold cases in `larger`
-            log = total
-        return SignedLog(sign, log)
+        parts = [*([_plus(*plain)] if plain else []), *(term for term in terms if term not in plain)]
+        return _added([self.signed_log(part) for part in parts])
+
+
+def _added(terms: list[SignedLog]) -> SignedLog:
+    """In order, as terms that cancel are neighbours; but a long sum by halves, to keep the tree shallow."""
+    if len(terms) == 1:
+        return terms[0]
+    cut = -1 if len(terms) < _LONG_SUM else len(terms) // 2
+    (sign, log), (other_sign, other_log) = _added(terms[:cut]), _added(terms[cut:])
+    total = LogSum(log, other_log, _times(sign, other_sign), evaluate=False)
+    if sign != other_sign:
+        larger = sp.GreaterThan(log, other_log, evaluate=False)
+        sign = piecewise((sign, larger), (other_sign, sp.true))  # SymPy would fold cases in `larger`
+    return SignedLog(sign, total)
 
 
 def _is_exponential(expr: Basic) -> bool:
@@ -247,6 +256,21 @@ def _as_one_term(total: Expr) -> Expr | None:
     below = sp.Mul(*(f.base for f in sp.Mul.make_args(term) if f.is_Pow and f.exp == -1 and f.base.is_Add))
     above = number * below + term * below if below.is_Add else total
     return None if above.is_Add else above / below
+
+
+def _as_one_angle(total: Expr) -> Expr | None:
+    """atan a - atan b, or π/2 - atan b, which cancel where the arguments are large."""
+    terms = sorted(
+        (term.as_coeff_Mul() for term in total.args), key=lambda term: isinstance(term[1], sp.atan)
+    )
+    if len(terms) != 2 or not isinstance(terms[1][1], sp.atan):
+        return None
+    (weight, first), (other, second) = terms
+    b = -sp.sign(other / weight) * second.args[0]
+    if isinstance(first, sp.atan) and abs(weight) == abs(other):
+        return _times(weight, sp.atan2(_plus(first.args[0], -b), 1 + first.args[0] * b, evaluate=False))
+    is_quarter_turn = first is S.Pi and 2 * abs(weight) == abs(other)
+    return _times(2 * weight, sp.atan2(S.One, b, evaluate=False)) if is_quarter_turn else None
 
 
 def _through_gamma(expr: Expr) -> Expr:

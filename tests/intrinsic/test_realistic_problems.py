@@ -57,6 +57,7 @@ KNOWN = [
         A,
         "cases((2*s - 1)/(3*s^2) if s > 1, s*(2 - s)/3 otherwise)",
     ),
+    ("Normal(0, s); 1/s", "Laplace(0, b); 1/b", 2, G, "2*exp(2 - pi/2)/pi"),
     ("Gumbel(t, 0.0002); flat; t <= 0", "Gumbel(t, 0.0002); flat", 1, "B01", "1 - exp(-exp(-5000*x1))"),
 ]
 

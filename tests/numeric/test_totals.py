@@ -248,3 +248,23 @@ def test_the_mean_log_of_a_noncentral_chi_square_far_out(b):
     with mpmath.workdps(40):
         exact = mpmath.hyper([1, 1], [2, b], -900)
         assert abs(evaluate(sp.hyper([1, 1], [2, b], -x), {x: 900}, 30) / exact - 1) < 1e-30
+
+
+@pytest.mark.parametrize(
+    ("angle", "size"),
+    [
+        (sp.atan(3 * x) - sp.atan(x), 2 / 3),
+        (pi - 2 * sp.atan(x), 2),
+        (-sp.atan(x) - sp.atan(1 - 2 * x), 1 / 2),
+    ],
+)
+def test_angles_that_cancel_far_out(angle, size):
+    function = vectorise(angle, [x], careful=False)
+    assert function(1e20) == pytest.approx(size * 1e-20, rel=1e-12, abs=0)
+    for value in (-3, Rational(1, 5), 2):
+        assert function(float(value)) == pytest.approx(evaluate(angle, {x: value}))
+
+
+def test_a_long_sum_of_exponentials():
+    total = sp.Add(*(exp(-i * x) for i in range(400)))
+    assert vectorise_log(total, [x])(0.1) == pytest.approx(-np.log(-np.expm1(-0.1)))

@@ -74,6 +74,7 @@ _MULTIPLE_INTEGRAL = (
     *representations.SEVERAL_VARIABLES,
     *several.SEPARATING,
     *several.PIVOTS,
+    *pieces.OWN_SIGNS,
     *structure.ITERATION,
     *structure.LINEARITY,
 )

@@ -6,7 +6,7 @@ import sympy as sp
 from sympy import Basic, Expr, S
 
 from symbolic_ibf.calculus.algebra.zero import pieces_of
-from symbolic_ibf.calculus.rules.structure import has_inner_pole
+from symbolic_ibf.calculus.rules.structure import has_inner_pole, own_kinks
 from symbolic_ibf.calculus.tails import divergence
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, becomes, cases, result
 from symbolic_ibf.core.functions import Phi
@@ -42,6 +42,14 @@ def at_own_cases(task: Task) -> Iterator[Move]:
             solved = task.inside.condition(isolate(bound, held[0].variable, task.inside.facts))
             first = task.over(task.integrand, *held, *(limit for limit in task.limits if limit not in held))
             yield from _cut(first, substituted(task.integrand, {bound: solved}), solved)
+
+
+def at_own_signs(task: Task) -> Iterator[Move]:
+    """Among several variables, at the zero of an absolute value in one of them alone."""
+    for kink in own_kinks(task)[:1]:
+        (inside,) = kink.args
+        signed = piecewise((inside, relation(inside, ">", S.Zero)), (-inside, S.true))
+        yield from at_own_cases(task.of(substituted(task.integrand, {kink: signed})))
 
 
 def at_signs(task: Task) -> Iterator[Move]:
@@ -181,5 +189,6 @@ def _converges(task: Task) -> bool:
 FORCED = (Rule("splitting the range", at_cases), Rule("symmetry", halved_by_symmetry))
 OPTIONAL = (Rule("splitting the range", at_signs, Role.REDUCING),)
 SEVERAL_VARIABLES = (Rule("splitting the range", at_own_cases),)
+OWN_SIGNS = (Rule("splitting the range", at_own_signs, Role.REDUCING),)
 IF_CLOSING = (Rule("splitting the range", at_signs, Role.CLOSING),)
 DIFFERENCE = (Rule("taking a difference of two ranges", as_a_difference, Role.CLOSING),)

@@ -7,7 +7,7 @@ import sympy as sp
 from sympy import Expr, S, Symbol
 
 from symbolic_ibf.calculus.algebra.functions import gamma
-from symbolic_ibf.calculus.rules.structure import coupling, is_symmetric
+from symbolic_ibf.calculus.rules.structure import coupling, is_symmetric, own_kinks
 from symbolic_ibf.calculus.rules.substitutions import change
 from symbolic_ibf.calculus.shape import coefficients, degree
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, becomes, exponential
@@ -47,7 +47,7 @@ def by_the_extreme(task: Task) -> Iterator[Move]:
     """Of k exchangeable variables, each is the least, or the greatest, equally often."""
     for extreme in (e for part in coupling(task) for e in parts_of(part, (sp.Min, sp.Max))):
         limits = [limit for limit in task.limits if depends(extreme, [limit.variable])]
-        if _all_symmetric(task, limits):
+        if _all_symmetric(task, limits) and not extreme.has(sp.Abs):
             x, low, high = chosen = limits[0]
             side = (x, high) if isinstance(extreme, sp.Min) else (low, x)
             others = [Limit(limit.variable, *side) for limit in limits[1:]]
@@ -175,6 +175,8 @@ def helmert(task: Task) -> Iterator[Move]:
     if any(limit[1:] != _LINE for limit in limits) or parts_of(sp.Tuple(*coupling(task)), (sp.Min, sp.Max)):
         return
     k, xs = len(limits), [limit.variable for limit in limits]
+    if own_kinks(task):
+        return
     if not any(
         not part.is_Pow or part.exp != 2
         for s in _coupled_sums(task)
@@ -227,17 +229,18 @@ def _fewer_couplings(changed: Task, task: Task) -> bool:
 
 
 def to_ratios(task: Task) -> Iterator[Move]:
-    """Where the coupling is homogeneous, measure the other variables in units of a positive one."""
+    """Where the coupling is homogeneous, measure the other variables in units of one, positive if possible."""
     limits = _coupled(task)
     if not task.is_box or any(limit[1:] not in (_LINE, _HALF_LINE) for limit in limits):
         return
-    for unit in [limit.variable for limit in limits if limit[1:] == _HALF_LINE][:1]:
+    units = [limit for limit in limits if limit[1:] == _HALF_LINE] or (limits if own_kinks(task) else [])
+    for unit, _, _ in units[:1]:
         others = [limit for limit in limits if limit.variable != unit]
         ratios = _fresh(task, *(["r"] if len(others) == 1 else [f"r{j + 1}" for j in range(len(others))]))
         old = {limit.variable: r * unit for limit, r in zip(others, ratios, strict=True)}
         new = [Limit(r, *limit[1:]) for limit, r in zip(others, ratios, strict=True)]
         kept = [limit for limit in task.limits if limit.variable not in old]
-        changed = task.changed(old, unit ** len(old), *kept, *new)
+        changed = task.changed(old, power(call(sp.Abs, unit), S(len(old))), *kept, *new)
         if _fewer_couplings(changed, task):
             yield becomes(changed, *((r, x / unit) for x, r in zip(old, ratios, strict=True)))
 

@@ -112,6 +112,15 @@ def coupling(task: Task) -> list[Expr]:
     return [part for part in parts if len(symbols_of(part).intersection(task.variables)) > 1]
 
 
+def own_kinks(task: Task) -> list[Expr]:
+    """The absolute values in a single variable that are added or compared in a coupling, as in |x| + |y|."""
+    joins = [join for part in coupling(task) for join in parts_of(part, (sp.Add, sp.Min, sp.Max))]
+    kinks = [
+        f for join in joins for term in join.args for f in sp.Mul.make_args(term) if isinstance(f, sp.Abs)
+    ]
+    return [kink for kink in kinks if len(symbols_of(kink).intersection(task.variables)) == 1]
+
+
 def _is_cross_term(part: Expr) -> bool:
     return bool(part.is_Mul and len(part.args) == 2 and all(f.is_Symbol for f in part.args))
 

@@ -65,7 +65,7 @@ def student_kernel(task: Task) -> Iterator[Move]:
     parts = completed(bases[0], task) if len(bases) == 1 and not shape.exponent else None
     if parts is None or parts[2] is None or not all(map(facts.is_nonnegative, (parts[0], parts[2]))):
         return
-    (lead, centre, gap), p = parts, -shape.powers[bases[0]]
+    lead, centre, gap, p = parts[0], parts[1], parts[2], -shape.powers[bases[0]]
     polynomial = shape.polynomial(x, task.inside, besides=bases)
     if polynomial is None or at_zero(p) != p:
         return
