@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from sympy import Expr
 
@@ -53,6 +53,7 @@ class Derivation(Result):
 
     details: results.Derivation
     files: tuple[Path, ...] = ()
+    hurried: bool = False
     suffixes: ClassVar[tuple[str, ...]] = (*Result.suffixes, *CODE_SUFFIXES)
 
     @property
@@ -89,6 +90,9 @@ class Derivation(Result):
     def __iter__(self) -> Iterator[str]:
         return iter(self.details.quantities)
 
+    def in_a_hurry(self) -> Self:
+        return replace(self, hurried=True)
+
     def as_dict(self) -> dict[str, Any]:
         training = self.details.training
         return {
@@ -105,7 +109,7 @@ class Derivation(Result):
     def report(self) -> "Report":
         from symbolic_ibf.report.derivation import derivation_report
 
-        return derivation_report(self.details)
+        return derivation_report(self.details, hurried=self.hurried)
 
     def _files(self, target: Path, *, body: bool, figures: bool) -> dict[Path, bytes]:
         if target.suffix.lower() not in map(str.lower, CODE_SUFFIXES):

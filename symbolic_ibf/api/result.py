@@ -5,7 +5,7 @@ import math
 import os
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from symbolic_ibf.core.errors import InputError
 from symbolic_ibf.report.files import check_target, write_files
@@ -39,6 +39,10 @@ class Result(ABC):
     def timed_out(self) -> bool:
         """Whether the time limit ran out, so that the result is partial."""
         return False
+
+    def in_a_hurry(self) -> Self:
+        """The same result, whose report works out no further numbers."""
+        return self
 
     def to_json(self) -> str:
         """Strict JSON: a number that is not finite is the string "inf", "-inf" or "nan"."""

@@ -12,7 +12,7 @@ from symbolic_ibf.calculus import is_zero, tidy
 from symbolic_ibf.claims.features import telling_points
 from symbolic_ibf.claims.findings import Basis, Counterexample, Finding, Point, refuted, undecided
 from symbolic_ibf.claims.points import Trials, beside, is_inside, simplest, trials
-from symbolic_ibf.claims.sides import Side, affordable_digits, value
+from symbolic_ibf.claims.sides import Side, affordable_digits, is_affordable, value
 from symbolic_ibf.claims.statements import Verdict
 from symbolic_ibf.core.region import Region
 from symbolic_ibf.numeric.evaluation import MOST_DIGITS
@@ -170,7 +170,7 @@ class Comparison:
             return None
         difference = difference if depth(difference) else tidy(difference, self.region.facts)
         for point in self.trials.core[:_POINTS_FOR_THE_DIFFERENCE]:
-            gap = value(difference, point, _VISIBLE_DIGITS)
+            gap = value(difference, point, _VISIBLE_DIGITS) if is_affordable(difference, point) else None
             if gap and mpmath.isfinite(gap):
                 return refuted(Counterexample(point, *self.values(point), gap))
         return None

@@ -112,6 +112,7 @@ def _claim(
     with located("integers"):
         integers = _names(entry.integers)
     quantity = entry.quantity or ""
+    typed = {"left": entry.left, "right": entry.right or entry.formula, "pi0": entry.pi0, "pi1": entry.pi1}
     of_the_null = re.match(r"H0|P1|pi0", quantity)
     return Claim(
         entry.label or label,
@@ -125,6 +126,7 @@ def _claim(
         entry.under or ("M0" if of_the_null else "M1"),
         Verdict(str(entry.expect).lower()),
         entry.note,
+        {key: text for key, text in typed.items() if isinstance(text, str)},
     )
 
 

@@ -12,7 +12,7 @@ from symbolic_ibf.checking.coverage import cover
 from symbolic_ibf.claims.features import peak_points, places, usable
 from symbolic_ibf.claims.findings import Basis, Convergence, Counterexample, Finding, Point, undecided
 from symbolic_ibf.claims.points import is_inside, simplest
-from symbolic_ibf.claims.sides import Side, value
+from symbolic_ibf.claims.sides import Side, special_functions, value
 from symbolic_ibf.claims.statements import Asymptotic, Verdict
 from symbolic_ibf.core.inequalities import relation
 from symbolic_ibf.core.region import Region
@@ -26,6 +26,8 @@ _POINTS = (6, 2)
 _LEAST_DECADES = 12
 _MOST_DECADES = 144
 _FAR = [sp.Integer(10) ** 10]
+_LOW_POWER = sp.Rational(1, 3)
+_PLAIN = 100
 _DIGITS = 6
 _NEGLIGIBLE = 1e-8
 
@@ -119,6 +121,10 @@ class _Trend:
         verdict = self._verdict([abs(error) for error in errors])
         if verdict is Verdict.UNDECIDED:
             return undecided("the error shows no clear trend", self.others(point))
+        if self._turns_later(point, verdict):
+            return undecided(
+                "its trend changes only far beyond the sizes that can be tried", self.others(point)
+            )
         convergence = Convergence(self.others(point), tuple(sizes), tuple(errors))
         found = Finding(verdict, Basis.TREND, convergence=convergence)
         if verdict is Verdict.TRUE:
@@ -130,6 +136,23 @@ class _Trend:
             if left is None or right is None
             else replace(found, counterexample=Counterexample(shown, left, right))
         )
+
+    def _turns_later(self, point: Point, verdict: Verdict) -> bool:
+        """A logarithm or a low power outweighs a large constant only where log n is itself huge."""
+        size, error = self.claim.size, self.error
+        low = [p for p in error.atoms(sp.Pow) if p.exp.is_Rational and abs(p.exp) < _LOW_POWER]
+        is_slow = any(part.has(size) for part in (*low, *error.atoms(sp.log)))
+        is_plain = all(max(abs(number.p), number.q) < _PLAIN for number in error.atoms(sp.Rational))
+        if is_plain or not is_slow or self.cost or special_functions(error) or oscillates(error, size):
+            return False
+        far = [{**point, size: sp.exp(10**exponent)} for exponent in _EXPONENTS[0][-4:]]
+        # A sum that cancels comes out as 0 there, whatever is left of it.
+        if not all(
+            value(part, far[0], _DIGITS) for part in sp.ordered(error.atoms(sp.Add)) if part.has(size)
+        ):
+            return False
+        errors = [abs(found) for place in far if (found := value(error, place, _DIGITS))]
+        return len(errors) == len(far) and self._verdict(errors) not in (verdict, Verdict.UNDECIDED)
 
     def _exponents(self, point: Point) -> list[int]:
         exponents, reach = list(_EXPONENTS[self.cost]), min(self.reach(point), _MOST_DECADES)

@@ -91,9 +91,13 @@ def value(formula: Expr, point: Point, digits: int) -> Mpf | None:
     return _value(formula, tuple(item for item in point.items() if formula.has(item[0])), digits)
 
 
+def special_functions(formula: Expr) -> list[Expr]:
+    return [call for call in formula.atoms(sp.Function) if not isinstance(call, _ELEMENTARY)]
+
+
 def is_affordable(formula: Expr, point: Point) -> bool:
     """Far out, special functions cancel to thousands of digits, and a single value takes minutes."""
-    special = [call for call in formula.atoms(sp.Function) if not isinstance(call, _ELEMENTARY)]
+    special = special_functions(formula)
     if depth(formula) or not special or not formula.free_symbols:
         return True
     is_plain = all(abs(point[s]) < _LARGEST_PLAIN_ARGUMENT for s in sp.Tuple(*special).free_symbols)

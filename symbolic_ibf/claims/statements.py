@@ -111,6 +111,8 @@ class Claim:
     """The model under which expectations are taken, and whose parameters the formulas hold."""
     expect: Verdict = Verdict.TRUE
     note: str = ""
+    texts: Mapping[str, str] = field(default_factory=dict)
+    """The statement's formulas as they were typed."""
 
     @property
     def kind(self) -> str:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from enum import IntEnum
+from functools import partial
 from pathlib import Path
 from typing import NoReturn, TypeVar
 
@@ -18,6 +19,7 @@ from symbolic_ibf.core.errors import InputError, NumericalError
 from symbolic_ibf.report.files import check_target
 
 R = TypeVar("R", bound=Result)
+T = TypeVar("T")
 
 
 class Status(IntEnum):
@@ -39,32 +41,45 @@ def run(
     suffixes: Sequence[str] = Result.suffixes,
 ) -> R:
     """Compute a result, print it and save it. It is returned only if it is complete."""
-    end, complete = time.monotonic() + time_limit, True
+    clock = _Clock(time_limit)
     with guarded():
         for path in outputs or ():
             check_target(Path(os.path.expanduser(path)), suffixes)
         result = compute()
-        summary = result.to_json() if as_json else f"{result}\n"
+        summary = (
+            result.to_json()
+            if as_json
+            else clock.within(lambda: f"{result}\n", lambda: f"{result.in_a_hurry()}\n")
+        )
     print(summary, end="", flush=True)
     for path in outputs or ():
         with guarded():
-            complete &= _save(result, path, body, end - time.monotonic())
+            plainly = partial(result.in_a_hurry().save, path, body=body, figures=False)
+            clock.within(partial(result.save, path, body=body), plainly)
         print(f"wrote {path}", file=sys.stderr)
     if result.timed_out:
         _stop("the time limit ran out, so this result is partial; raise --time-limit", Status.TIME_LIMIT)
-    if not complete:
-        _stop("the time limit ran out, so figures may be missing; raise --time-limit", Status.TIME_LIMIT)
+    if clock.ran_out:
+        _stop(
+            "the time limit ran out, so decimals or figures may be missing; raise --time-limit",
+            Status.TIME_LIMIT,
+        )
     return result
 
 
-def _save(result: Result, path: Path, body: bool, seconds: float) -> bool:
-    """Whether the time sufficed. If not, the report is written without its figures."""
-    if seconds > 0:
-        with suppress(TimeLimitError), deadline(seconds):
-            result.save(path, body=body)
-            return True
-    result.save(path, body=body, figures=False)
-    return False
+class _Clock:
+    """One time limit for the whole command."""
+
+    def __init__(self, seconds: float) -> None:
+        self._end, self.ran_out = time.monotonic() + seconds, False
+
+    def within(self, in_full: Callable[[], T], plainly: Callable[[], T]) -> T:
+        """The first if the time suffices, or else the second, which does no numerical work."""
+        if (seconds := self._end - time.monotonic()) > 0:
+            with suppress(TimeLimitError), deadline(seconds):
+                return in_full()
+        self.ran_out = True
+        return plainly()
 
 
 @contextmanager

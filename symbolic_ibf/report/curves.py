@@ -1,9 +1,10 @@
 """The figures of a derivation: the limits H, the priors and the projection."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice, product
+from itertools import islice, pairwise, product
 from typing import TYPE_CHECKING, Any
 
 import sympy as sp
@@ -13,7 +14,8 @@ from symbolic_ibf.core.errors import InputError, NumericalError
 from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.steps import Form
 from symbolic_ibf.intrinsic.results import AVERAGES, Derivation
-from symbolic_ibf.numeric import Quantity, evaluate, holds, sample_points, vectorise
+from symbolic_ibf.models.probing import moved
+from symbolic_ibf.numeric import Quantity, evaluate, exact_number, holds, sample_points, vectorise
 from symbolic_ibf.numeric.landmarks import landmarks
 from symbolic_ibf.report.figures import COLOURS, Drawing, math_label
 from symbolic_ibf.report.notation import Tex
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
 
 Point = dict[Symbol, Expr]
 _SIMPLE_VALUES = [Rational(text) for text in ("0", "1", "1/2", "2", "-1", "5", "-2", "10", "1/4")]
+_PLAIN = 10
+_NEAR_FACTORS = [Rational(text) for text in ("1", "1.01", "0.99")]
 _MOST_TRIES = 2000
 _MOST_PANELS = 3
 _LINEAR_RATIO = 30
@@ -43,14 +47,14 @@ class Plots:
 
     @cached_property
     def reference(self) -> Point:
-        """Values of the constants and of M1's parameters, at a law of M0 if M1 holds one."""
+        """Values of the constants and of M1's parameters, at a law of M0 or the nearest to one."""
         problem, nesting = self._problem, self._derivation.nesting
-        if nesting and nesting.embedding and set(nesting.embedding) == set(self._model.parameters):
-            null = _simple_point(problem.M0.valid, (*problem.constants, *problem.M0.parameters))
-            point = {s: value.xreplace(null) for s, value in nesting.embedding.items()}
-            point |= {constant: null[constant] for constant in problem.constants}
-            finite = all(value.is_finite for value in point.values())
-            if finite and holds(self._model.valid.closure().condition, point):
+        null = _simple_point(problem.M0.valid, (*problem.constants, *problem.M0.parameters))
+        projection = self._derivation.projections.get("P1")
+        for mapping in (nesting.embedding if nesting else {}, projection.point if projection else {}):
+            image = moved(mapping, null) if set(mapping) == set(self._model.parameters) else None
+            point = (image or {}) | {constant: null[constant] for constant in problem.constants}
+            if image and holds(self._model.valid.closure().condition, point):
                 return point
         return _simple_point(self._model.valid, (*problem.constants, *self._model.parameters))
 
@@ -60,8 +64,10 @@ class Plots:
         point, nesting = self.reference, self._derivation.nesting
         for parameter, value in nesting.embedding.items() if nesting else ():
             if parameter in point and not value.has(*self._problem.M0.parameters):
-                moved = (point | {parameter: point[parameter] + step} for step in (1, Rational(1, 4), -1))
-                point = next((p for p in moved if holds(self._model.valid.condition, p)), point)
+                unit = Rational(10) ** round(math.log10(self._scale(parameter)))
+                steps = (unit, unit / 4, -unit, -unit / 4)
+                others = (point | {parameter: point[parameter] + step} for step in steps)
+                point = next((p for p in others if holds(self._model.valid.condition, p)), point)
         return point
 
     def curves(self, stem: str) -> Drawing | None:
@@ -144,9 +150,11 @@ class Plots:
         if not np.isfinite(values).any():
             raise NumericalError("the projection has no value in the range of the figure")
         quantiles = np.nanquantile(values, [0.05, 0.2, 0.4, 0.6, 0.8])
-        levels = sorted({float(f"{level:.1g}") for level in quantiles})
+        # One digit, or as many as tell the levels apart where they lie far from 0.
+        digits = 1 + int(np.log10(max(np.abs(quantiles).max() / (np.ptp(quantiles) or np.inf), 0.5) * 2))
+        levels = sorted({float(f"{level:.{digits}g}") for level in quantiles})
         lines = axes.contour(x, y, values, levels=levels, colors=COLOURS[0], linewidths=1, linestyles="-")
-        axes.clabel(lines, fmt="%g")
+        axes.clabel(lines, fmt="%.12g")
         axes.set(xlim=self._window(across), ylim=self._window(up))
         axes.set(xlabel=math_label(Tex(across).latex), ylabel=math_label(Tex(up).latex))
         if 1 / 3 < np.ptp(x) / np.ptp(y) < 3:
@@ -193,7 +201,7 @@ class Plots:
             information = float(evaluate(self._model.fisher_information[index, index], self.reference, 5))
             if 0 < information < float("inf"):
                 return float(information**-0.5)
-        return max(1.0, abs(float(self.reference[parameter])))
+        return abs(float(self.reference[parameter])) or 1.0
 
 
 def _edges(region: Region, parameter: Symbol) -> Iterator[float]:
@@ -201,8 +209,18 @@ def _edges(region: Region, parameter: Symbol) -> Iterator[float]:
     return (float(edge) for edge in breaks if edge.is_number and edge.is_real)
 
 
+def _near_edges(region: Region, parameter: Symbol) -> list[Expr]:
+    edges = sorted(exact_number(edge) for edge in _edges(region, parameter))
+    if all(not edge or 1 / _PLAIN <= abs(edge) <= _PLAIN for edge in edges):
+        return []
+    middles = [(low + high) / 2 for low, high in pairwise(edges) if low and high]
+    return [*middles, *(edge * factor for factor in _NEAR_FACTORS for edge in edges if edge)]
+
+
 def _simple_point(region: Region, symbols: Sequence[Symbol]) -> Point:
-    for values in islice(product(_SIMPLE_VALUES, repeat=len(symbols)), _MOST_TRIES):
+    """Of small whole numbers and fractions, unless the region has its edges far from these."""
+    choices = [[*_near_edges(region, s), *_SIMPLE_VALUES] for s in symbols]
+    for values in islice(product(*choices), _MOST_TRIES):
         point = dict(zip(symbols, values, strict=True))
         whole = all(value.is_Integer for s, value in point.items() if s.is_integer)
         if whole and holds(region.condition, point):

@@ -12,7 +12,6 @@ import markupsafe
 from markupsafe import Markup
 from sympy import Basic
 
-from symbolic_ibf.core.deadline import TimeLimitError, deadline
 from symbolic_ibf.core.errors import NumericalError
 from symbolic_ibf.report import prose, setting
 from symbolic_ibf.report.escaping import escape_latex, escape_markdown, one_line
@@ -29,7 +28,6 @@ _ESCAPES: dict[str, Callable[[str], str]] = {
     "text": str,
 }
 FORMATS = tuple(_ESCAPES)
-_FIGURE_SECONDS = 60
 # Finished blocks stand between these marks; whatever lies outside them is running prose.
 _BLOCK = re.compile("\x02(.*?)\x03", re.DOTALL)
 
@@ -139,9 +137,8 @@ class _Writer:
         kind = "pdf" if self.format == "latex" else "svg"
         logging.getLogger(__name__).info("drawing the figure %s", name)
         try:
-            with deadline(_FIGURE_SECONDS):
-                content = picture(draw, kind)
-        except (NumericalError, TimeLimitError) as error:
+            content = picture(draw, kind)
+        except NumericalError as error:
             logging.getLogger(__name__).warning("the figure %s is left out: %s", name, error)
             return Markup()
         file = f"{self.stem}-{name}.{kind}"

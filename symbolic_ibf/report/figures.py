@@ -2,6 +2,7 @@
 
 import io
 import logging
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,9 @@ _STYLE: Any = {
     "mathtext.fontset": "cm",
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "axes.formatter.limits": (-3, 5),
+    "axes.formatter.use_mathtext": True,
+    "axes.formatter.useoffset": False,
     "axes.titlesize": 10,
     "axes.prop_cycle": f"cycler('color', {COLOURS})".replace("#", ""),
     "legend.frameon": False,
@@ -27,6 +31,7 @@ _STYLE: Any = {
     "pdf.fonttype": 42,
     "svg.hashsalt": "symbolic_ibf",
 }
+_LETTER_INCHES = 0.07
 _UNDATED: dict[str, dict[str, None]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
@@ -39,9 +44,28 @@ def picture(draw: Drawing, kind: str) -> bytes:
     with style.context(["default", _STYLE]):
         figure = Figure()
         draw(figure)
+        for axes in figure.axes:
+            _thin_ticks(axes)
         content = io.BytesIO()
         figure.savefig(content, format=kind, metadata=_UNDATED[kind])
     return content.getvalue()
+
+
+def _thin_ticks(axes: Any) -> None:
+    """Matplotlib spaces ticks as if each label had three or four digits."""
+    from matplotlib.ticker import AutoLocator
+
+    if isinstance(axes.xaxis.get_major_locator(), AutoLocator):
+        axes.apply_aspect()
+        inches = axes.get_position().width * axes.figure.get_figwidth()
+        low, high = sorted(axes.get_xlim())
+        for bins in range(len(axes.get_xticks()), 1, -1):
+            ticks = axes.get_xticks()
+            labels = axes.xaxis.get_major_formatter().format_ticks(ticks)
+            letters = max(len(re.sub(r"\\[a-z]+|[${}]", "", label)) for label in labels)
+            if inches * (ticks[1] - ticks[0]) / (high - low) > _LETTER_INCHES * (letters + 1.5):
+                return
+            axes.locator_params(axis="x", nbins=bins)
 
 
 def math_label(latex: str) -> str:

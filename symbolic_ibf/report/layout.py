@@ -10,16 +10,17 @@ import sympy as sp
 from sympy import Basic, Expr, Symbol
 
 from symbolic_ibf.core.symbols import sorted_symbols, symbol
+from symbolic_ibf.core.trees import times
 from symbolic_ibf.report.notation import Tex
 from symbolic_ibf.report.widths import TOKEN, width
-from symbolic_ibf.syntax import to_latex
 
 LINE = 39.0
 """The width of the text, in ems, less a margin for the error of the estimate."""
 _SURELY_FITS = 0.75 * LINE
 _INDENT = 3.0
 _SHORTEST_NAMED = 6.0
-_MOST_NAMES = 9
+_MOST_NAMES = 60
+_MOST_ROWS = 12
 _CASES = re.compile(r"\\begin\{cases\} (?P<rows>(?:(?!\\begin).)*?) \\end\{cases\}(?P<mark>[.,]?)")
 _OPENS, _CLOSES = ("{", "(", "[", r"\{", r"\begin"), ("}", ")", "]", r"\}", r"\end")
 
@@ -49,34 +50,52 @@ def _roomy_cases(found: re.Match[str]) -> str:
 
 
 def _with_named_parts(formula: Tex, numbers: Iterator[int]) -> list[Display]:
-    whole = _broken(formula.latex)
-    parts, definitions = list(formula.parts), list[Tex]()
-    names = _free_names([part for part in parts if isinstance(part, Basic)], numbers)
-    while whole.width > LINE and len(definitions) < _MOST_NAMES:
-        expressions = [part for part in parts if isinstance(part, Basic)]
-        if (chosen := _part_to_name(max(expressions, key=_width, default=sp.S.Zero))) is None:
-            break
-        name = _with_bound_variables(next(names), chosen, expressions)
-        parts = [part.xreplace({chosen: name}) if isinstance(part, Basic) else part for part in parts]
-        definitions.insert(0, Tex(name, " = ", chosen))
-        whole = _broken(Tex(*parts).latex)
+    wholes = [part for part in formula.parts if isinstance(part, Basic)]
+    shortened, *definitions = _shortened(formula, _free_names(wholes, numbers), wholes)
     if not definitions:
-        return [whole]
+        return _broken(formula.latex)
     # The sentence goes on through the definitions, and its punctuation moves to their end.
-    latex = Tex(*parts).latex
+    latex = shortened.latex
     main = latex.rstrip(".,")
     lines = [
         main,
         rf"\text{{where}}\quad {definitions[0].latex}",
         *(later.latex for later in definitions[1:]),
     ]
-    return [*(_broken(f"{line},") for line in lines[:-1]), _broken(lines[-1] + latex[len(main) :])]
+    ended = [*(f"{line}," for line in lines[:-1]), lines[-1] + latex[len(main) :]]
+    return [display for line in ended for display in _broken(line)]
 
 
-def _broken(latex: str) -> Display:
+def _shortened(formula: Tex, names: Iterator[str], wholes: Sequence[Basic]) -> list[Tex]:
+    """The formula with names for parts of it, and then their definitions, shortened in turn."""
+    parts, definitions = list(formula.parts), list[Tex]()
+    while _broken(Tex(*parts).latex)[0].width > LINE and len(definitions) < _MOST_NAMES:
+        widest = max((part for part in parts if isinstance(part, Basic)), key=_width, default=sp.S.Zero)
+        if (chosen := _part_to_name(widest)) is None:
+            break
+        name = _with_bound_variables(next(names), chosen, wholes)
+        parts = [_renamed(part, chosen, name) if isinstance(part, Basic) else part for part in parts]
+        definitions[:0] = _shortened(Tex(name, " = ", chosen), names, wholes)
+    return [Tex(*parts), *definitions]
+
+
+def _renamed(expr: Basic, part: Expr, name: Expr) -> Basic:
+    """The part may be some of the factors of a product. Nothing else is worked out again."""
+    if expr == part:
+        return name
+    if part.is_Mul and expr.is_Mul and set(part.args) < set(expr.args):
+        return times(*(factor for factor in expr.args if factor not in part.args), name)
+    arguments = tuple(_renamed(argument, part, name) for argument in expr.args)
+    if arguments == expr.args:
+        return expr
+    is_plain = expr.is_Add or expr.is_Mul or expr.is_Pow or isinstance(expr, (sp.exp, sp.log))
+    return expr.func(*arguments, evaluate=False) if is_plain else expr.func(*arguments)
+
+
+def _broken(latex: str) -> list[Display]:
     """One line if that fits; else a line for each side of a relation, and more for long sums."""
     if width(latex) <= LINE:
-        return Display(latex, width(latex))
+        return [Display(latex, width(latex))]
     first, *others = _split(latex, ("=", r"\approx", r"\qquad"))
     hanging = bool(others) and width(first) + max(map(width, others)) <= LINE
     if hanging and all(side.startswith("=") for side in others):
@@ -86,11 +105,13 @@ def _broken(latex: str) -> Display:
         first = f"{first} {others.pop(0)}"
     lines = [line for side in (first, *others) for line in _filled(side.removeprefix(r"\qquad"))]
     rows = [f"&{lines[0]}", *(rf"&\quad {{}}{line}" for line in lines[1:])]
-    return _aligned(rows, max(map(width, lines)) + 1) if len(lines) > 1 else Display(latex, width(latex))
+    return _aligned(rows, max(map(width, lines)) + 1) if len(lines) > 1 else [Display(latex, width(latex))]
 
 
-def _aligned(rows: Sequence[str], wide: float) -> Display:
-    return Display("\\begin{aligned} " + " \\\\ ".join(rows) + " \\end{aligned}", wide)
+def _aligned(rows: Sequence[str], wide: float) -> list[Display]:
+    """In blocks, as a page cannot end within one."""
+    blocks = (rows[first : first + _MOST_ROWS] for first in range(0, len(rows), _MOST_ROWS))
+    return [Display("\\begin{aligned} " + " \\\\ ".join(block) + " \\end{aligned}", wide) for block in blocks]
 
 
 def _filled(side: str) -> list[str]:
@@ -118,15 +139,24 @@ def _split(latex: str, marks: Sequence[str]) -> list[str]:
 
 
 def _width(expr: Basic) -> float:
-    return width(to_latex(expr))
+    return width(Tex(expr).latex)
 
 
 def _part_to_name(expr: Basic) -> Expr | None:
-    """The part that saves the most, among those that fit a line of their own."""
+    """A long sum, which can then be broken; or else what saves the most among the parts that fit a line."""
     uses = Counter(part for part in sp.preorder_traversal(expr) if isinstance(part, Expr) and part != expr)
     widths = {part: _width(part) for part in uses if part.args and not (part.is_Pow and part.exp.is_negative)}
+    if sums := [part for part, wide in widths.items() if part.is_Add and wide > 2 * LINE]:
+        return sums[0]
     fitting = [part for part, wide in widths.items() if _SHORTEST_NAMED <= wide <= LINE - 3 * _INDENT]
-    return max(fitting, key=lambda part: uses[part] * (widths[part] - _INDENT), default=None)
+    if fitting:
+        return max(fitting, key=lambda part: uses[part] * (widths[part] - _INDENT))
+    sums = [part for part, wide in widths.items() if part.is_Add and wide >= _SHORTEST_NAMED]
+    products = [part for part in (expr, *widths) if part.is_Mul and len(part.args) > 3]
+    halves = [times(*product.args[: len(product.args) // 2]) for product in products]
+    return max(
+        (half for half in (*sums, *halves) if _width(half) >= _SHORTEST_NAMED), key=_width, default=None
+    )
 
 
 def _free_names(expressions: Sequence[Basic], numbers: Iterator[int]) -> Iterator[str]:

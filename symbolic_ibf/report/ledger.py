@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import mpmath
@@ -10,12 +11,14 @@ from sympy import Basic, Expr
 
 from symbolic_ibf.claims import Basis, Entry, Ledger, Verdict
 from symbolic_ibf.claims.findings import Convergence, Point
-from symbolic_ibf.claims.scope import trial_u
+from symbolic_ibf.claims.scope import PROBLEM_FUNCTIONS, trial_u
+from symbolic_ibf.claims.statements import Claim, Statement
 from symbolic_ibf.core.symbols import symbol
 from symbolic_ibf.numeric import Quantity
 from symbolic_ibf.numeric.precise.values import Mpf
 from symbolic_ibf.report.figures import COLOURS, Drawing
 from symbolic_ibf.report.notation import Tex, number
+from symbolic_ibf.syntax import as_written
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,7 +41,14 @@ def ledger_values(ledger: Ledger) -> dict[str, Any]:
         "plots": plots,
         "trial_u": trial_u(symbol("t")),
         "mentioned": _mentioned,
+        "written": written,
     }
+
+
+def written(claim: Claim) -> Statement:
+    """With its formulas as the author has them, for a simplified claim may read as a tautology."""
+    functions = PROBLEM_FUNCTIONS if claim.problem else ()
+    return replace(claim.statement, **{key: as_written(text, functions) for key, text in claim.texts.items()})
 
 
 def value(found: Mpf | Expr, digits: int = 6) -> Tex:

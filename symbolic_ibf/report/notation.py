@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import Any
 
 from sympy import Basic
@@ -19,6 +20,8 @@ _PLAIN = {
     "le": "<=", "leq": "<=", "ge": ">=", "geq": ">=", "ne": "!=", "neq": "!=", "infty": "oo", "ell": "l",
     "colon": ":", "top": "T", "|": "‖", "{": "⦃", "}": "⦄",
 }  # fmt: skip
+_LONG_NUMBER = re.compile(r"(?=[\d.]{25})\d+(\.\d+)?")
+_SHOWN_DIGITS = 8
 _GROUP = r"\{([^{}]*)\}"
 
 
@@ -30,7 +33,7 @@ class Tex:
 
     @property
     def latex(self) -> str:
-        joined = "\0".join(part if isinstance(part, str) else to_latex(part) for part in self.parts)
+        joined = "\0".join(part if isinstance(part, str) else _readable(part) for part in self.parts)
         # A space keeps a command from running into the letters of the next part.
         return re.sub(r"(\\[A-Za-z]+)\0+(?=[A-Za-z])", r"\1 ", joined).replace("\0", "").strip()
 
@@ -40,6 +43,18 @@ class Tex:
         notation = _plain("".join(part if isinstance(part, str) else "\0" for part in self.parts))
         printed = iter([to_text(part) for part in self.parts if not isinstance(part, str)])
         return re.sub("\0", lambda _: next(printed), notation)
+
+
+def _readable(expr: Basic) -> str:
+    """A number that is too long to read is given by its first digits and its size."""
+
+    def shortened(found: re.Match[str]) -> str:
+        exact = Decimal(found[0])
+        first, *others = (*exact.as_tuple().digits, *[0] * _SHOWN_DIGITS)[:_SHOWN_DIGITS]
+        scale = rf" \times 10^{{{exact.adjusted()}}}" if exact.adjusted() else ""
+        return rf"({first}.{''.join(map(str, others))}\ldots{scale})"
+
+    return _LONG_NUMBER.sub(shortened, to_latex(expr))
 
 
 def _flattened(part: Any) -> Iterable[str | Basic]:

@@ -4,6 +4,7 @@ from symbolic_ibf.syntax.latex_printer import to_latex
 from symbolic_ibf.syntax.names import latex_name, plain_name
 from symbolic_ibf.syntax.parsing import (
     adopt,
+    as_written,
     parse_call,
     parse_condition,
     parse_constants,
@@ -15,6 +16,7 @@ from symbolic_ibf.syntax.toml_files import read_toml
 
 __all__ = [
     "adopt",
+    "as_written",
     "latex_name",
     "parse_call",
     "parse_condition",

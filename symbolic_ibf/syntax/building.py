@@ -11,6 +11,7 @@ from symbolic_ibf.core.errors import InputError
 from symbolic_ibf.core.inequalities import relation
 from symbolic_ibf.core.inert import inert
 from symbolic_ibf.core.symbols import symbol
+from symbolic_ibf.syntax.literal import IS_LITERAL, unworked
 from symbolic_ibf.syntax.vocabulary import BY_CLASS, Notation
 
 MAX_LENGTH = 10_000
@@ -68,8 +69,9 @@ def call(name: str, candidates: Sequence[Notation], arguments: Sequence[Expr]) -
     if notation.build is sp.exp:
         return power(S.Exp1, arguments[0])
     if notation.name not in ("log", "sqrt", "abs", "min", "max"):
-        # binomial(n, k) is written out to k factors, whatever n is.
-        for argument in arguments[notation.build is sp.binomial :]:
+        # binomial(n, k) is written out to k factors, whatever n is; but to gamma functions if k is a fraction.
+        by_factors = notation.build is sp.binomial and (arguments[1].is_Integer or arguments[1].free_symbols)
+        for argument in arguments[bool(by_factors) :]:
             limit = MAX_EXPANDED_ARGUMENT if notation.expands else MAX_ARGUMENT
             _require_below(limit, argument, f"an argument of {name}")
     return _checked(notation.build, *arguments)
@@ -132,7 +134,7 @@ def comparison(left: Expr, operator: str, right: Expr) -> Basic:
 
 def _checked(build: Callable[..., Expr], *arguments: Basic) -> Expr:
     try:
-        result = build(*arguments)
+        result = unworked(build, *arguments) if IS_LITERAL.get() else build(*arguments)
     except (ArithmeticError, NotImplementedError, TypeError, ValueError):
         raise InputError("this has no real value") from None
     invents_nan = result.has(S.NaN) and not any(argument.has(S.NaN) for argument in arguments)

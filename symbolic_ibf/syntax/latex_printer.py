@@ -185,7 +185,8 @@ class _LatexPrinter(Printer):
         if isinstance(expr, sp.log) and isinstance(first, sp.Abs):
             return rf"\log{self.print(first)}"
         if isinstance(expr, sp.factorial):
-            return (self.print(first) if first.is_Symbol else _fenced(self.print(first))) + "!"
+            is_bare = first.is_Symbol or (first.is_Integer and first >= 0)
+            return (self.print(first) if is_bare else _fenced(self.print(first))) + "!"
         if isinstance(expr, sp.binomial):
             return rf"\binom{{{self.print(first)}}}{{{self.print(expr.args[1])}}}"
         if isinstance(expr, sp.polygamma) and "psi" not in self.names:

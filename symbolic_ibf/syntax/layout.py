@@ -8,10 +8,9 @@ from sympy import Basic, Expr, S
 from sympy.core.relational import Relational
 
 from symbolic_ibf.core.functions import Root
+from symbolic_ibf.syntax.numerals import numerals
 
 BIG_OPERATORS = (sp.Integral, sp.Sum, Root)
-_SMALLEST_DECIMAL = sp.Rational(1, 1000)
-_MOST_ZEROS = 6
 
 
 class Quotient(NamedTuple):
@@ -75,7 +74,7 @@ def as_quotient(expr: Expr) -> Quotient:
         else:
             above.append(factor)
     coefficient, top, bottom = _gathered_roots(constant)
-    numerator, denominator = _numerals(abs(coefficient))
+    numerator, denominator = numerals(abs(coefficient))
     above, below = (sorted(side, key=_factor_key) for side in (above + top, below + bottom))
     return Quotient(coefficient.p < 0, numerator + above, denominator + below)
 
@@ -104,21 +103,6 @@ def _gathered_roots(constant: Expr) -> tuple[Expr, list[Expr], list[Expr]]:
         is_below = sp.numer(radicand) == 1
         sides[is_below].append(sp.Pow(1 / radicand if is_below else radicand, S.Half, evaluate=False))
     return coefficient * shared, *sides
-
-
-def _numerals(size: Expr) -> tuple[list[Expr], list[Expr]]:
-    """A coefficient above and below the line: `3.81` and not `381/100`, and `10^8` without its zeros."""
-    places = max(sp.multiplicity(2, size.q), sp.multiplicity(5, size.q)) if size.q % 50 == 0 else 0
-    if places and 10**places % size.q == 0 and size.p > 10 and size > _SMALLEST_DECIMAL:
-        return [sp.Float(size, len(str(size.p * 10**places // size.q)))], []
-    return _without_zeros(size.p), _without_zeros(size.q)
-
-
-def _without_zeros(whole: int) -> list[Expr]:
-    zeros = sp.multiplicity(10, whole) if whole else 0
-    if zeros < _MOST_ZEROS:
-        return [S(whole)] * (whole != 1)
-    return [*_without_zeros(whole // 10**zeros), sp.Pow(10, zeros, evaluate=False)]
 
 
 def _goes_below(power: Expr) -> bool:

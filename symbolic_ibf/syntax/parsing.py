@@ -4,6 +4,7 @@ import math
 import numbers
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 import sympy as sp
@@ -15,9 +16,12 @@ from symbolic_ibf.core.symbols import sorted_symbols, symbol
 from symbolic_ibf.core.trees import BINDERS, substituted
 from symbolic_ibf.syntax import building
 from symbolic_ibf.syntax.characters import CONTROL
+from symbolic_ibf.syntax.latex_printer import to_latex
+from symbolic_ibf.syntax.literal import IS_LITERAL
 from symbolic_ibf.syntax.names import plain_name
 from symbolic_ibf.syntax.plain import PlainReader
 from symbolic_ibf.syntax.reader import Reader
+from symbolic_ibf.syntax.text_printer import to_text
 
 _LATEX = re.compile(r"\s*(\$\$?)(?P<inside>[^$]*)\1\s*")
 
@@ -32,6 +36,23 @@ def parse_formula(formula: Any, functions: Collection[str] = ()) -> Expr:
     if isinstance(formula, numbers.Real) and not isinstance(formula, bool) and not math.isnan(formula):
         return sp.oo * int(math.copysign(1, formula)) if math.isinf(formula) else parse_formula(str(formula))
     raise InputError(f"expected a formula as text, a number or a SymPy expression, not {formula!r:.40}")
+
+
+def as_written(text: str, functions: Collection[str] = ()) -> Expr:
+    """For display only: with nothing worked out, provided that it is then printed as the same formula."""
+    meant = parse_formula(text, functions)
+    token = IS_LITERAL.set(True)
+    try:
+        written = parse_formula(text, functions)
+    except InputError:
+        return meant
+    finally:
+        IS_LITERAL.reset(token)
+    with suppress(InputError):
+        printed = (to_text(written), f"${to_latex(written)}$")
+        if all(parse_formula(each, functions) == meant for each in printed):
+            return written
+    return meant
 
 
 def parse_condition(condition: Any) -> Basic:

@@ -110,3 +110,18 @@ def claims(seed):
 def test_verdict(finding, expected, keys):
     found = finding(**keys)
     assert found.verdict == str(expected).lower(), (keys, found.reason, found.counterexample)
+
+
+@pytest.mark.parametrize(
+    ("keys", "verdict"),
+    [
+        ({"left": "1e8 + 1e-8*log(n)", "error": "O(1)"}, "undecided"),
+        ({"left": "n^0.1/(1e8 + n^0.1)", "error": "O(1)"}, "undecided"),
+        ({"left": "n*(log(n + 1e6) - log(n)) - 1e6"}, "true"),
+        ({"left": "n*log(1 + 1e6/n) - 1e6 + 1e-8"}, "false"),
+        ({"left": "x^n", "where": "0 < x <= 1"}, "false"),
+        ({"left": "Phi(sqrt(n)*(m - 1e6))", "where": "m > 0"}, "false"),
+    ],
+)
+def test_limits_that_show_only_far_out(finding, keys, verdict):
+    assert finding(**keys, right=0, grows="n").verdict == verdict

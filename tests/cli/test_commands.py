@@ -1,6 +1,7 @@
 import json
 import math
 import os
+import re
 import runpy
 import signal
 import subprocess
@@ -11,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from symbolic_ibf.cli import progress
+from symbolic_ibf.core.deadline import TimeLimitError
 from symbolic_ibf.intrinsic import deriver
 
 COMMAND = [sys.executable, "-m", "symbolic_ibf"]
@@ -210,3 +212,21 @@ def test_the_same_input_gives_the_same_bytes(tmp_path, pdf_text):
         runs.append({path.name: path.read_bytes() for path in folder.iterdir()})
     assert [name for name in runs[0] if runs[0][name] != runs[1][name]] == []
     assert "Figure 3" in pdf_text(tmp_path / "1" / "report.pdf")
+
+
+def test_version(ibf):
+    assert re.fullmatch(r"ibf \d+\.\d+\S*\n", ibf("--version").stdout)
+
+
+def test_the_summary_suggests_a_weak_bound_and_keeps_to_the_time_limit(ibf, monkeypatch):
+    Path("open.toml").write_text(
+        '[M0]\nmodel = "Exponential(rate=2)"\n[M1]\nmodel = "Exponential(rate=r)"\n'
+        'prior = "1/r"\nwhere = "r > 2"'
+    )
+
+    def out_of_time(expr):
+        raise TimeLimitError
+
+    monkeypatch.setattr("symbolic_ibf.report.derivation.rounded", out_of_time)
+    done = ibf("derive", "open.toml")
+    assert (done.exit_code, "r >= 2" in done.stdout, "pi1^A(r) =" in done.stdout) == (3, True, True)

@@ -1,9 +1,11 @@
 import subprocess
+from itertools import pairwise
 
 import pytest
 import sympy as sp
 
 from symbolic_ibf.core.symbols import symbol
+from symbolic_ibf.report.figures import picture
 from symbolic_ibf.report.layout import LINE, fitted
 from symbolic_ibf.report.notation import Tex
 from symbolic_ibf.syntax import parse_formula
@@ -60,3 +62,33 @@ def test_a_line_is_not_broken_between_the_bars_of_an_absolute_value():
     rows = display.latex.split(r"\\")
     assert len(rows) > 1
     assert [row.count("|") % 2 for row in rows] == [0] * len(rows)
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        sp.Add(*(j * x**j for j in range(1, 60))) / (1 + a),
+        sp.Mul(*(x + j for j in range(30))),
+        sp.Mul(*(symbol(f"a{j}") for j in range(70))),
+        (10**300 + 7) * x + sp.Rational(10**200 + 1, 10**100),
+    ],
+)
+def test_any_long_formula_fits_without_shrinking(formula):
+    assert all(display.width <= LINE for display in fitted(Tex("H = ", formula)))
+
+
+def test_a_long_number_is_given_by_its_first_digits():
+    assert Tex(sp.Integer(123456789 * 10**40 + 7)).latex == r"(1.2345678\ldots \times 10^{48})"
+
+
+@pytest.mark.parametrize("ends", [(0, 0.002), (249_990, 250_010), (1e-8, 9e-8), (1e8, 1e8 + 4)])
+def test_tick_labels_do_not_overlap(ends):
+    figures = []
+
+    def draw(figure):
+        figures.append(figure)
+        figure.subplots(1, 3)[1].set_xlim(*ends)
+
+    picture(draw, "svg")
+    boxes = [label.get_window_extent() for label in figures[0].axes[1].get_xticklabels()]
+    assert all(left.x1 < right.x0 for left, right in pairwise(boxes))

@@ -1,0 +1,13 @@
+import pytest
+
+from symbolic_ibf.syntax import as_written, parse_formula, to_text
+
+
+@pytest.mark.parametrize("text", ["101*(19/20)^100", "x/factorial(240)", "3*7^50", "x/2^200", "3/10^40"])
+def test_a_long_number_is_printed_by_its_powers_and_factorials(text):
+    assert to_text(parse_formula(text)) == text
+
+
+@pytest.mark.parametrize("text", ["n*x/n", "exp(log(x)/3)", "binomial(10, 3)", "x - x", "sqrt(x^2)"])
+def test_a_formula_can_be_shown_as_it_was_written(text):
+    assert to_text(as_written(text)) == text
