@@ -69,7 +69,7 @@ def call(name: str, candidates: Sequence[Notation], arguments: Sequence[Expr]) -
     if notation.build is sp.exp:
         return power(S.Exp1, arguments[0])
     if notation.name not in ("log", "sqrt", "abs", "min", "max"):
-        # binomial(n, k) is written out to k factors, whatever n is; but to gamma functions if k is a fraction.
+        # binomial(n, k) is written out to k factors, whatever n is; to gamma functions if k is a fraction.
         by_factors = notation.build is sp.binomial and (arguments[1].is_Integer or arguments[1].free_symbols)
         for argument in arguments[bool(by_factors) :]:
             limit = MAX_EXPANDED_ARGUMENT if notation.expands else MAX_ARGUMENT
