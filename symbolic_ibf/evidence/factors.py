@@ -14,11 +14,13 @@ from symbolic_ibf.core.deadline import TimeLimitError, deadline
 from symbolic_ibf.core.errors import InputError, NumericalError
 from symbolic_ibf.evidence.formulas import INSIDE, Formulas
 from symbolic_ibf.evidence.results import AVERAGED, FROM_INTRINSIC_PRIORS, Evidence, Factor
+from symbolic_ibf.evidence.simulation import log_mean
 from symbolic_ibf.evidence.training import least_size, training_samples
 from symbolic_ibf.evidence.variance import is_infinite_for_regressions
 from symbolic_ibf.fitting import Fit, fit, nesting_on
 from symbolic_ibf.marginals import Estimate
 from symbolic_ibf.models import Hypothesis, Relation
+from symbolic_ibf.numeric.landmarks import depth
 from symbolic_ibf.tables import Table
 
 _log = logging.getLogger(__name__)
@@ -71,6 +73,7 @@ class _Weighing:
     evidence: Evidence
     methods: tuple[str, ...] = ("uncorrected", *AVERAGED, "fractional")
     _fits: dict[str, Fit] = field(default_factory=dict)
+    _has_H1: bool = True
 
     def complete(self) -> None:
         """The cheap factors come first, so that a time limit costs the least."""
@@ -205,14 +208,22 @@ class _Weighing:
         return self.evidence.estimates[model.name]
 
     def _expected(self) -> Factor:
-        estimates = self._estimates(self.formulas.problem.M1)
-        H = self.formulas.quantity("H1.arithmetic").evaluate(estimates, digits=10)
+        formulas, model = self.formulas, self.formulas.problem.M1
+        estimates = self._estimates(model)
+        if formulas.H1_is_out_of_reach(estimates) and (factor := formulas.closed_form("B01", 2)):
+            self._has_H1 = False
+            found = log_mean(*factor, model, estimates, self.table.observed)
+            return self._corrected(found.log, found.error)
+        H1 = formulas.quantity("H1.arithmetic")
+        H = H1.evaluate(estimates, digits=10 if depth(H1.expr) < 2 else 7)
         if not 0 < H < inf:
             kind = "undefined" if mpmath.isnan(H) else "infinite" if H else "zero"
             raise NumericalError(f"H1 is {kind} at the maximum likelihood estimate")
         return self._corrected(float(mpmath.log(H)))
 
     def _intrinsic_prior(self) -> Factor:
+        if not self._has_H1:
+            raise NumericalError("the prior holds H1, a double integral on which quadrature fails")
         m0, m1 = (
             marginal.log_value_by_quadrature(self.table) for marginal in self.formulas.intrinsic_marginals
         )

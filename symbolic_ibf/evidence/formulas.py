@@ -1,18 +1,21 @@
 """The formulas that a comparison needs. Each is derived when first asked for, and serves for any data."""
 
+from collections.abc import Mapping
 from functools import cached_property
+from math import isnan
 
 import sympy as sp
 from sympy import Expr
 
 from symbolic_ibf.core.errors import NumericalError
 from symbolic_ibf.core.steps import Form
-from symbolic_ibf.evidence.variance import SecondMoment
+from symbolic_ibf.evidence.variance import SecondMoment, is_long
 from symbolic_ibf.intrinsic import Deriver, Status
+from symbolic_ibf.intrinsic.limits import mean_of
 from symbolic_ibf.marginals import SampleMarginal, sample_marginal
 from symbolic_ibf.marginals.solving import is_slow
 from symbolic_ibf.models import Formula, Hypothesis, Problem, Relation
-from symbolic_ibf.numeric import Quantity
+from symbolic_ibf.numeric import Quantity, vectorise_log
 
 INSIDE = (Relation.NESTED, Relation.BOUNDARY)
 """The relations in which M1 holds M0, or comes arbitrarily near it."""
@@ -42,6 +45,16 @@ class Formulas:
             return None
         found = self.quantity(name)
         return (found.expr, sample) if found.form is Form.CLOSED and not is_slow(found.expr) else None
+
+    def H1_is_out_of_reach(self, at: Mapping[str, float]) -> bool:
+        """Whether it is a double integral of a long formula, on which quadrature fails at this point."""
+        assert self.deriver is not None
+        model, sample = self.problem.M1, self.deriver.training.sample
+        derived = None if model.discrete or len(sample) != 2 else self.closed_form("B01", 2)
+        if derived is None or not is_long(derived[0]):
+            return False
+        integral = mean_of(derived[0], model, sample, model.closed_space).definition
+        return isnan(vectorise_log(integral, model.parameters, careful=False)(**at))
 
     @cached_property
     def intrinsic_marginals(self) -> tuple[SampleMarginal, SampleMarginal]:

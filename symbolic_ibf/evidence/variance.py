@@ -19,7 +19,12 @@ from symbolic_ibf.models.pieces import branches, in_cases
 from symbolic_ibf.numeric import vectorise_log
 
 _LARGEST_SIZE_FOR_QUADRATURE = 2
-_LONGEST_FACTOR = 50  # nodes of B01; the engine works long on a larger one, and in vain
+_LONGEST_FACTOR = 50  # nodes
+
+
+def is_long(factor: Expr) -> bool:
+    """Whether B01 is such that the engine would work long on a mean of it, and most likely in vain."""
+    return count_nodes(factor) > _LONGEST_FACTOR
 
 
 class SecondMoment:
@@ -35,7 +40,7 @@ class SecondMoment:
             (where, S.Zero if b in (0, sp.oo) else term(b) ** 2) for where, b in branches(factor.expr, facts)
         ]
         self._derived: Expr | None = None
-        self._is_long = count_nodes(factor.expr) > _LONGEST_FACTOR
+        self._is_long = is_long(factor.expr)
         self._size = len(deriver.training.sample)
         if self._size > _LARGEST_SIZE_FOR_QUADRATURE and len(model.parameters) > 1:
             raise NumericalError("the integral has too many dimensions")

@@ -4,6 +4,7 @@ The trapezoid rule converges geometrically for a smooth integrand, and a sinh st
 reach heavy tails. Beyond a few dimensions, importance sampling on Sobol' points takes over.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple
@@ -24,6 +25,7 @@ _FAR_OUT = 25  # so that a coordinate which is a logarithm counts too
 _LARGEST_TERM = 1e13  # rounding then changes the log by 0.002
 _GROUP = 16  # integrands that share one grid, in one or two dimensions
 _CHUNK = 2**14
+_COARSE_STEPS, _MOST_COSTLY_NODES, _LEAST_SHARE = (1.0, 0.7), 300, 1e-6
 _REPLICATES, _TAIL_DEGREES = 8, 6
 
 
@@ -80,6 +82,30 @@ def integrate_in_frames(integrand: LogIntegrand, frames: Array, effort: Effort) 
         peaks = Peaks(owner, origin, frames, heights, np.full(owner.size, State.FOUND))
         found = [_by_grids(integrand, peaks[one], peaks[one], effort) for one in owner[:, None]]
     return Integrals(*np.concatenate(found, axis=1))
+
+
+def integrate_product(cheap: LogIntegrand, whole: LogIntegrand, starts: Array, effort: Effort) -> Integrals:
+    """One integrand with a smooth factor that can be had at a few hundred points only.
+
+    The `cheap` rest is integrated as usual. The factor's mean under it comes from two coarse grids, on
+    which the errors of the numerator and the denominator mostly cancel.
+    """
+    base, dimension = integrate_logs(cheap, starts, effort), starts.shape[2]
+    if not np.isfinite(base.log[0]):
+        return Integrals(np.full(1, np.nan), np.zeros(1))
+    means, neglected = [], 0.0
+    with np.errstate(all="ignore"):
+        peak = _heaviest(climb(cheap, np.zeros(starts.shape[1], np.intp), starts[0]))
+        for step in _COARSE_STEPS:
+            ((z, weights),) = _nodes(_axes(np.tile([-10, 10], (dimension, 1)), step))
+            logs = peak.around(cheap, z)[0] + weights
+            shares = np.exp(logs - log_sum(logs[None], axis=1))
+            heaviest = np.argsort(-shares)[:_MOST_COSTLY_NODES]
+            kept = heaviest[shares[heaviest] > _LEAST_SHARE]
+            values = whole(peak.owner, peak.centre[:, None, :] + z[kept] @ peak.frame) + weights[kept]
+            means.append(log_sum(values, axis=1) - log_sum(logs[None, kept], axis=1))
+            neglected = 1 - shares[kept].sum()
+    return Integrals(base.log + means[1], base.error + abs(means[1] - means[0]) + 10 * neglected)
 
 
 def _are_cancellations(largest_term: LogIntegrand, peaks: Peaks) -> Indices:
@@ -178,16 +204,19 @@ def _axes(reach: Indices, step: float) -> list[Array]:
 
 
 def _trapezoid(integrand: LogIntegrand, peaks: Peaks, axes: list[Array]) -> Array:
+    parts = [log_sum(peaks.around(integrand, z) + weights, axis=1) for z, weights in _nodes(axes)]
+    return log_sum(np.array(parts), axis=0) + peaks.log_volume
+
+
+def _nodes(axes: list[Array]) -> Iterator[tuple[Array, Array]]:
+    """The points of the stretched grid and the logs of their weights, in portions."""
     shape = [axis.size for axis in axes]
     nodes = [_STRETCH * np.sinh(axis / _STRETCH) for axis in axes]
     weights = [np.log(np.cosh(a / _STRETCH) * (a[1] - a[0] if a.size > 1 else 1.0)) for a in axes]
-    parts = []
     for first in range(0, prod(shape), _CHUNK):
         places = np.unravel_index(np.arange(first, min(first + _CHUNK, prod(shape))), shape)
         z = np.stack([along[place] for along, place in zip(nodes, places, strict=True)], axis=1)
-        weight = sum(along[place] for along, place in zip(weights, places, strict=True))
-        parts.append(log_sum(peaks.around(integrand, z) + weight, axis=1))
-    return log_sum(np.array(parts), axis=0) + peaks.log_volume
+        yield z, np.sum([along[place] for along, place in zip(weights, places, strict=True)], axis=0)
 
 
 def _by_sampling(integrand: LogIntegrand, peaks: Peaks, effort: Effort) -> Integrals:

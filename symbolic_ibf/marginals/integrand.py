@@ -6,6 +6,7 @@ from functools import cached_property, partial, reduce
 
 import numpy as np
 import sympy as sp
+from numpy.typing import NDArray
 from sympy import Expr, Symbol
 
 from symbolic_ibf.core.steps import Form, form_of
@@ -17,12 +18,17 @@ from symbolic_ibf.marginals.cubature import (
     Integrals,
     integrate_in_frames,
     integrate_logs,
+    integrate_product,
 )
 from symbolic_ibf.marginals.logarithms import in_logarithms
 from symbolic_ibf.marginals.pieces import Piece
 from symbolic_ibf.marginals.ridges import Ridges
 from symbolic_ibf.marginals.shapes import without_growth
 from symbolic_ibf.marginals.statistics import Formula, Statistic, Summary, Values
+from symbolic_ibf.numeric.landmarks import depth
+
+LARGEST_ERROR = 0.02
+"""In the log of a marginal. A value that is less certain is not given."""
 
 _TERMS_AT_ONCE = 2**16
 _FEWEST_POINTS_AT_ONCE = 16  # with fewer, NumPy's inner loops are too short, and one at a time is faster
@@ -163,6 +169,8 @@ class _CompiledPiece:
         self._cheap = Formula(cheap, log=True)
         self._factors = sp.Mul.make_args(cheap)
         self._costly = Formula(sp.Mul(*costly), log=True) if costly else None
+        # A factor in one parameter alone takes few values on a grid.
+        self._is_very_costly = any(depth(f) > 1 and len(f.free_symbols) > 1 for f in costly)
         self._applies = Formula(sp.Piecewise((1, piece.condition), (0, True)))
         self._coordinates = Coordinates(piece.box, piece.density, frozenset(sp.Tuple(*costly).free_symbols))
 
@@ -188,6 +196,15 @@ class _CompiledPiece:
         if batch.axes:
             frames = np.stack([batch.axes[variable] for variable in self._coordinates.order], axis=2)
             return integrate_in_frames(partial(self._at, self._log_density, batch), frames, effort)
+        if self._is_very_costly and (count, dimension) == (1, 2) and applies[0]:
+            cheap, whole = (partial(self._at, part, batch) for part in (self._cheap, self._log_density))
+            found = integrate_product(cheap, whole, self._starts(batch), effort)
+            if np.isfinite(found.log[0]) and found.error[0] <= LARGEST_ERROR:
+                return found
+        return self._from_peaks(batch, applies, effort)
+
+    def _from_peaks(self, batch: _Batch, applies: NDArray[np.bool_], effort: Effort) -> Integrals:
+        count, dimension = len(applies), len(self._coordinates.box)
         anywhere = np.tile(np.outer([1, -13, 29], _off_centre(dimension)), (count, 1, 1))
         is_infinite = (self._at(self._log_density, batch, np.arange(count), anywhere) == np.inf).all(axis=1)
         result = Integrals(np.where(applies, np.inf, -np.inf), np.zeros(count))

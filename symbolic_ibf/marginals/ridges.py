@@ -29,6 +29,7 @@ Mask = NDArray[np.bool_]
 # Where a predictor's tails are read. The nearer pair serves where a double exponential overflows.
 _FAR, _NEARER = (2.0**100, 2.0**200), (300.0, 600.0)
 _LEVEL = 1e-9
+_LOWEST_LEVEL = -15  # a lower one may be what rounding leaves of a probability of 0
 _STEEP = 1e-9  # the least fall of a log density, for each unit of a predictor, that counts as exponential
 _HEAVIEST = 1e9  # rows that balance only with weights this unequal are tied, but for rounding
 
@@ -106,7 +107,9 @@ class Ridges:
         def between(ends: tuple[float, float]) -> Array:
             values = ({**self._somewhere, **columns, predictor: np.array(side * end)} for end in ends)
             near, far = map(self._log_density, values)
-            return np.where(far == -np.inf, far, far - near)
+            return np.select(
+                [far == -np.inf, (far == near) & (far < _LOWEST_LEVEL)], [far, np.nan], far - near
+            )
 
         rise = between(_FAR)
         rise = np.where(np.isnan(rise), between(_NEARER), rise) if np.isnan(rise).any() else rise
@@ -118,10 +121,10 @@ class Ridges:
 
     @cached_property
     def _somewhere(self) -> dict[Symbol, Array]:
-        """Values for the predictors that stay where they are."""
+        """Values for the predictors that stay where they are; off round numbers, which data may hit."""
         symbols = self.reduced.symbols
         point = next(iter(sample_points(self.reduced.law.valid, symbols, 1)), {})
-        return {symbol: np.array(float(point.get(symbol, S.NaN))) for symbol in symbols}
+        return {symbol: np.array(float(point.get(symbol, S.NaN)) + 1e-9 * np.pi) for symbol in symbols}
 
 
 def find_ridges(model: Hypothesis, prior: Expr) -> Ridges | None:
@@ -155,7 +158,7 @@ def _with_scales_in_logs(model: Hypothesis, log_prior: Expr) -> tuple[Hypothesis
         p: sp.exp(p)
         for p in model.parameters
         if p not in summed
-        and [c.canonical for c in conditions if c.has(p)] == [p > 0]
+        and [c.canonical if c.is_Relational else c for c in conditions if c.has(p)] == [p > 0]
         and (p * log_prior.diff(p)).is_number
     }
 

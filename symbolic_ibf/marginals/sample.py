@@ -13,7 +13,7 @@ from symbolic_ibf.core.errors import NumericalError
 from symbolic_ibf.core.steps import Check, CheckStatus, Form, Step, form_of
 from symbolic_ibf.marginals.arrays import Array, Columns
 from symbolic_ibf.marginals.cubature import MOST_GRID_DIMENSIONS, Effort
-from symbolic_ibf.marginals.integrand import Integrand
+from symbolic_ibf.marginals.integrand import LARGEST_ERROR, Integrand
 from symbolic_ibf.marginals.ridges import find_ridges
 from symbolic_ibf.marginals.solving import is_slow, solve
 from symbolic_ibf.marginals.statistics import Statistic
@@ -22,8 +22,6 @@ from symbolic_ibf.models import Hypothesis
 from symbolic_ibf.tables import Table
 
 MOST_DIMENSIONS = 20
-LARGEST_ERROR = 0.02
-"""In the log of a marginal. A value that is less certain is not given."""
 
 _CHECKED_ROWS = 60
 

@@ -7,6 +7,7 @@ import pytest
 from scipy import integrate, special, stats
 
 import symbolic_ibf as ibf
+from symbolic_ibf.evidence.simulation import log_mean
 
 GENERATOR = np.random.default_rng(11)
 X = GENERATOR.normal(0.9, 1.2, 14).round(1)
@@ -318,3 +319,10 @@ def test_a_null_on_an_open_boundary_has_every_factor():
 def test_numbers_at_the_ends_of_double_precision(example_2, scale, size):
     with pytest.raises(ibf.InputError, match=f"too {size} .* rescale"):
         example_2.on(np.array([1, 2, 1.5, 3]) * scale)
+
+
+def test_a_mean_by_simulation_far_from_the_origin():
+    problem = ibf.Problem(ibf.Model("Normal(0, 1)"), ibf.Model("Normal(m, s)", prior="1/s"))
+    a, b = problem.sample(2)
+    found = log_mean(abs(a - b), (a, b), problem.M1, {"m": 3e5, "s": 2}, 3e5 + X)
+    assert abs(found.log - np.log(4 / np.sqrt(np.pi))) < found.error < 1e-3

@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import linprog
 from scipy.special import gammaln
 
-from symbolic_ibf.marginals.cubature import Effort, integrate_logs
+from symbolic_ibf.marginals.cubature import Effort, integrate_logs, integrate_product
 from symbolic_ibf.marginals.least_squares import orthogonalise
 
 EFFORT = Effort(1e-8, 10**6)
@@ -24,6 +24,21 @@ def test_a_funnel_at_any_place_and_scale(n, mean, squares):
     exact = np.log(2 * np.pi / n) / 2 + gammaln((n - 1) / 2) - np.log(2) - (n - 1) / 2 * np.log(squares / 2)
     assert log == pytest.approx(exact, abs=1e-7)
     assert error < 1e-7
+
+
+def test_a_costly_factor_is_needed_at_few_points():
+    counts = []
+
+    def cheap(_, u):
+        return -abs(u[..., 0] - 3) - u[..., 1] ** 2 / 2
+
+    def whole(owner, u):
+        counts.append(u.shape[1])
+        return cheap(owner, u) + u.sum(axis=2) / 5
+
+    log, error = integrate_product(cheap, whole, np.zeros((1, 1, 2)), Effort(1e-6, 20_000))
+    assert abs(log[0] - (0.62 + np.log(2 / 0.96 * np.sqrt(2 * np.pi)))) < error[0] < 0.02
+    assert sum(counts) <= 600
 
 
 def test_kinks():

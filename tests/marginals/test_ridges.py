@@ -57,6 +57,12 @@ def test_singular_and_separated_samples_are_exactly_the_infinite_ones(model, pri
     assert verdicts.is_finite.tolist() == (~verdicts.is_infinite).tolist() == finite
 
 
+def test_a_heavy_tail_that_rounds_to_a_level_is_no_ridge():
+    integrand = integrand_of("Bernoulli(1/2 + atan(a + b*g)/pi)")
+    columns = columns_of(integrand, x=[[0], [1]] * 4, g=np.arange(8)[:, None], z=np.zeros((8, 1)))
+    assert not integrand.ridges().judge(columns).is_infinite[0]
+
+
 def test_a_proper_prior_closes_a_ridge():
     integrand = integrand_of("Poisson(exp(a + b*g))", "exp(-b^2)")
     columns = columns_of(integrand, x=[[3, 0]], g=[[1, 1]], z=[[0, 0]])
