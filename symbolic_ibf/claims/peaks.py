@@ -84,8 +84,6 @@ def _search(
         ends, values = search.lowest(rows, moving)
     except (InputError, NumericalError):  # a function that doubles do not have
         return []
-    except RecursionError:
-        raise NumericalError("a formula has too many terms to be searched") from None
     found = {tuple(ends[i].tolist()): float(values[i]) for i in values.argsort() if values[i] < np.inf}
     return [(dict(zip(symbols, map(exact_number, end), strict=True)), v) for end, v in found.items()]
 
