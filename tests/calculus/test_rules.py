@@ -255,3 +255,8 @@ def test_only_the_unsolved_terms_stay_in_the_sum():
 def test_an_alternating_series_is_not_judged_by_the_size_of_its_terms():
     value = solved("(-1)^j*Gamma(j + b)/factorial(j)", ALL, "b > 0")[0].value
     assert mpmath.almosteq(evaluate(value, {symbol("b"): sp.S.Half}), mpmath.sqrt(mpmath.pi / 2), 1e-12)
+
+
+def test_an_infinite_part_stays_infinite_where_a_finite_one_is_singular():
+    value = solved("x*(1 + x)^(-b)*cases(1 if x > 3, 2 otherwise)", "x, 1, oo", "b > 0")[0].value
+    assert evaluate(value, {symbol("b"): sp.S.One}) == mpmath.inf

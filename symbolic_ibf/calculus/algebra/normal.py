@@ -15,7 +15,19 @@ from symbolic_ibf.core.functions import Re, Root
 from symbolic_ibf.core.inequalities import positivity, relation
 from symbolic_ibf.core.signs import NEGATIVE, POSITIVE, ZERO
 from symbolic_ibf.core.symbols import Limit
-from symbolic_ibf.core.trees import call, depends, is_whole, parts_of, piecewise, plus, size, times, total
+from symbolic_ibf.core.trees import (
+    call,
+    depends,
+    is_finite_throughout,
+    is_whole,
+    parts_of,
+    piecewise,
+    plus,
+    size,
+    substituted,
+    times,
+    total,
+)
 
 _UNDEFINED = Product(S.NaN)
 _LARGEST_TRIAL_DIVISOR = 1000
@@ -159,6 +171,10 @@ class Normaliser:
             return infinite[0] if all(p == infinite[0] for p in infinite) else _UNDEFINED
         if len(terms) < 2:
             return terms[0] if terms else Product(S.Zero)
+        for cases in (b for term in terms for b in term.powers if isinstance(b, sp.Piecewise)):
+            if not is_finite_throughout(cases):  # a common denominator could multiply the infinity by 0
+                whole = plus(*(term.expr for term in terms))
+                return self.product(piecewise(*((substituted(whole, {cases: v}), c) for v, c in cases.args)))
         return self.sums.product(terms)
 
     def raised(self, product: Product, exponent: Expr) -> Product:
