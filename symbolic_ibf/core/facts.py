@@ -44,6 +44,7 @@ _POSITIVE_IN_LAST = (sp.uppergamma, sp.besselk, sp.expint)
 _INCREASING = (sp.exp, sp.log, sp.atan, sp.erf, sp.sinh, sp.tanh, Phi)
 _RANGES = {Phi: (0, 1), sp.erf: (-1, 1), sp.erfc: (0, 2), sp.tanh: (-1, 1), sp.atan: (-sp.pi / 2, sp.pi / 2)}
 _LONG_SUM = 3
+_HIGHEST_RATIO = 64
 _MARGIN = sp.Rational(1, 1000)
 
 
@@ -340,18 +341,22 @@ class Facts:
         first, second = expr.args
         if TIMES[self.signs(first)][self.signs(second)] != NEGATIVE:
             return ANY
-        number, growth = (-first / second).as_coeff_Mul()
-        if all(isinstance(factor, sp.exp) for factor in sp.Mul.make_args(growth)):
-            logarithm = sp.Add(sp.log(number), *(factor.args[0] for factor in sp.Mul.make_args(growth)))
+        # SymPy's own quotient would rebuild each exponential, and so raise numbers to any power in it.
+        exponents: dict[Expr, Expr] = {-a / b: S.One} if a != -b else {}
+        for side, term in ((1, left), (-1, right)):
+            for base, exponent in (f.as_base_exp() for f in sp.Mul.make_args(term) if f is not S.One):
+                exponents[base] = exponents.get(base, S.Zero) + side * exponent
+        powers = [(base, exponent) for base, exponent in exponents.items() if exponent != 0]
+        if all(base is S.Exp1 or (base.is_Rational and base > 0 and e == 1) for base, e in powers):
+            logarithm = sp.Add(*(exponent * sp.log(base) for base, exponent in powers))
             return TIMES[self.signs(first)][self.signs(logarithm)]
-        powers = [factor.as_base_exp() for factor in sp.Mul.make_args(-first / second)]
         if all(exponent.is_Integer for _, exponent in powers) or not all(
             self.is_positive(base) for base, _ in powers
         ):
             return ANY
         unit = next(exponent for _, exponent in powers if not exponent.is_Integer)
         ratios = [exponent / unit for _, exponent in powers]
-        if not all(ratio.is_Integer for ratio in ratios):
+        if not all(ratio.is_Integer and abs(ratio) <= _HIGHEST_RATIO for ratio in ratios):
             return ANY
         inner = sp.Mul(*(base**ratio for (base, _), ratio in zip(powers, ratios, strict=True)))
         return TIMES[TIMES[self.signs(first)][self.signs(unit)]][self.signs(inner - 1)]

@@ -120,6 +120,9 @@ def _by_factors(expr: Expr, operator: str, x: Symbol, facts: Facts) -> Basic:
     varying = [f for f in factors if f.has(x) and facts.signs(f) not in (POSITIVE, NEGATIVE)]
     fixed = sp.Mul(*(f for f in factors if f not in varying))
     if fixed != 1:
+        # A factor with x must not enter the cases on the sign of the rest.
+        signed = [-1 if facts.is_negative(f) else 1 for f in factors if f.has(x) and f not in varying]
+        fixed = sp.Mul(*signed, *(f for f in factors if not f.has(x)))
         return _divided(fixed, sp.Mul(*varying), operator, S.Zero, x, facts)
     first, rest = varying[0], sp.Mul(*varying[1:])
     if rest != 1:

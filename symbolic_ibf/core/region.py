@@ -9,7 +9,7 @@ from sympy import Basic, Expr, S, Symbol
 from sympy.core.relational import Relational
 
 from symbolic_ibf.core.facts import Facts
-from symbolic_ibf.core.inequalities import isolate, negated, relation
+from symbolic_ibf.core.inequalities import CannotIsolateError, isolate, negated, relation
 from symbolic_ibf.core.symbols import Limit
 
 Box = tuple[Limit, ...]
@@ -122,6 +122,8 @@ def _boxes_of_cell(cell: Sequence[Basic], variables: Sequence[Symbol], facts: Fa
 
 def _bound(part: Relational, variable: Symbol) -> tuple[bool, Expr]:
     part = part if part.lhs == variable else part.reversed
+    if part.lhs != variable or part.rhs.has(variable):
+        raise CannotIsolateError(part)
     is_lower, strict, value = part.rel_op.startswith(">"), len(part.rel_op) == 1, part.rhs
     if variable.is_integer and strict:
         value = sp.floor(value) + 1 if is_lower else sp.ceiling(value) - 1

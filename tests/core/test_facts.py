@@ -54,3 +54,15 @@ def test_signs(expr, signs):
 )
 def test_boxes(condition, variables, boxes):
     assert set(Region(condition).boxes(variables, KNOWN.without(j))) == boxes
+
+
+def test_a_limit_never_holds_its_own_variable():
+    share = 1 / (1 + x * y)
+    assert Region((x > 0) & (share > 0) & (share < 1)).boxes([x, y]) == [((x, 0, sp.oo), (y, 0, sp.oo))]
+
+
+@pytest.mark.parametrize(
+    ("total", "signs"), [(5 - p - q - 2 * x, POSITIVE), (p + q + x - 4, NEGATIVE), (p + q - x, ANY)]
+)
+def test_long_sums_of_bounded_symbols(total, signs):
+    assert KNOWN.given(x >= 0, x <= 1).signs(total) == signs

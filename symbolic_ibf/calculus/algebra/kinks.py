@@ -50,7 +50,9 @@ def _by_distance(pair: frozenset[Expr], normal: Normaliser) -> Iterator[dict[Exp
     """A minimum and a maximum as the midpoint and half the distance, also on the scale of logarithms."""
     a, b = sp.ordered(pair)
     scales: list[tuple[Expr, Expr, Callable[[Expr], Expr]]] = [(a, b, lambda z: z)]
-    if normal.facts.is_positive(a) and normal.facts.is_positive(b):
+    # Given exp(|x² - n log 2|/n), SymPy computes 2^n, however large.
+    plain = not (a.has(sp.exp) or b.has(sp.exp))
+    if plain and normal.facts.is_positive(a) and normal.facts.is_positive(b):
         scales.append((call(sp.log, a), call(sp.log, b), lambda z: call(sp.exp, z)))
     for first, second, back in scales:
         distance = call(sp.Abs, minus(first, second))
