@@ -124,7 +124,7 @@ class _Sampler:
         return from_logs(float(np.sign(values.mean())), *logs.tolist())
 
     def _draw(self, shifts: int) -> tuple[Array, Array, Logs]:
-        """Points of the unit cube, their unbounded coordinates, and the integrand there over their density."""
+        """Points of the unit cube, their unbounded coordinates, and the integrand over their density."""
         size = len(self._variables)
         steps = np.array([pow(self._multiplier, i, self._count) for i in range(size)]) / self._count
         offsets = self._generator.random((size, shifts, 1))

@@ -1,4 +1,4 @@
-"""Carries (1 - x)^a on (0, 1) to the half line, since machine numbers cannot come near 1 as they can near 0."""
+"""Carries (1 - x)^a on (0, 1) to the half line, since floats cannot come near 1 as they can near 0."""
 
 import sympy as sp
 from sympy import Expr, Integral, oo

@@ -11,6 +11,14 @@ from sympy import Basic, Expr, S, Symbol
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.functions import Dawson, Phi, Root
 from symbolic_ibf.core.trees import piecewise
+from symbolic_ibf.numeric.cancelling import (
+    as_error_function,
+    as_one_angle,
+    as_one_term,
+    plus,
+    times,
+    with_small_tails,
+)
 from symbolic_ibf.numeric.growth import GAMMAS, Growth, balanced_growth, gamma_arguments
 
 
@@ -69,40 +77,6 @@ def stable_log(expr: Expr, facts: Facts | None = None) -> Expr:
     return Stabiliser(facts).signed_log(expr).log
 
 
-def with_small_tails(total: Expr) -> Expr:
-    """A sum such as 1 - Φ(z) or erf(a) + erf(b), with its constants apart from its normal tails."""
-    steps, tails, others = [], [], []
-    for term in total.args:
-        weight, function = term.as_coeff_Mul()
-        if function is S.One:
-            steps.append(term)
-        elif isinstance(function, (Phi, sp.erf, sp.erfc)):
-            # Φ(z) - 1/2 = sign(z) (1/2 - Φ(-|z|))
-            z = function.args[0] if isinstance(function, Phi) else _times(sp.sqrt(2), function.args[0])
-            middle, slope = {Phi: (S.Half, 1), sp.erf: (0, 2), sp.erfc: (1, -2)}[function.func]
-            side = sp.sign(z, evaluate=False)
-            steps += [weight * middle, _times(weight * slope / 2, side)]
-            tail = Phi(_times(S.NegativeOne, sp.Abs(z, evaluate=False)), evaluate=False)
-            tails.append(_times(-weight * slope, side, tail))
-        else:
-            others.append(term)
-    if not tails or len(others) + 1 == len(total.args):
-        return total
-    return _plus(_plus(*steps), *tails, *others)
-
-
-def as_error_function(total: Expr) -> Expr | None:
-    """2Φ(z) - 1, which cancels near z = 0, as erf there and through its tail elsewhere."""
-    constant, term = total.as_coeff_Add()
-    weight, function = term.as_coeff_Mul()
-    if not isinstance(function, Phi) or weight != -2 * constant:
-        return None
-    z = function.args[0]
-    near = _times(weight / 2, sp.erf(_times(sp.sqrt(2) / 2, z), evaluate=False))
-    is_near = sp.StrictLessThan(sp.Abs(z, evaluate=False), S.One, evaluate=False)
-    return piecewise((near, is_near), (with_small_tails(total), S.true))
-
-
 class Stabiliser:
     """Writes formulas as values or as signed logarithms, whichever keeps each part accurate."""
 
@@ -114,18 +88,18 @@ class Stabiliser:
     def value(self, expr: Basic) -> Basic:
         if not expr.args or isinstance(expr, (*TOTALS, Root)):
             return expr
-        if expr.is_Add and (angle := _as_one_angle(expr)) is not None:
+        if expr.is_Add and (angle := as_one_angle(expr)) is not None:
             return angle
         if isinstance(expr, sp.log):
             sign, log = self.signed_log(expr.args[0])
-            return log if sign is S.One else _plus(log, sp.log(sign, evaluate=False))
+            return log if sign is S.One else plus(log, sp.log(sign, evaluate=False))
         if isinstance(expr, sp.exp):
             return sp.exp(self.value(expr.args[0]), evaluate=False)
         if isinstance(expr, sp.Piecewise):
             return _cases([self.value(value) for value, _ in expr.args], expr)
         if _is_exponential(expr) and not (expr.is_Mul and sum(map(_is_exponential, expr.args)) == 1):
             sign, log = self.signed_log(expr)
-            return _times(sign, sp.exp(log, evaluate=False))
+            return times(sign, sp.exp(log, evaluate=False))
         parts = [self.value(argument) for argument in expr.args]
         if parts == list(expr.args) or not isinstance(expr, Expr):
             return expr
@@ -147,20 +121,20 @@ class Stabiliser:
             parts = [self.signed_log(factor) for factor in expr.args]
             growth = self._unbounded and balanced_growth(expr, self._unbounded)
             logs = self._logs_of_growth(growth) if growth else [part.log for part in parts]
-            return SignedLog(_times(*(part.sign for part in parts)), _plus(*logs))
+            return SignedLog(times(*(part.sign for part in parts)), plus(*logs))
         if expr.is_Pow:
             (sign, log), power = self.signed_log(expr.base), self.value(expr.exp)
             unsigned = sign is S.One or (power.is_Integer and power.p % 2 == 0)
             if not (unsigned or power.is_Integer):
                 sign = sp.Pow(sign, power, evaluate=False)
-            return SignedLog(S.One if unsigned else sign, _times(power, log))
+            return SignedLog(S.One if unsigned else sign, times(power, log))
         if expr.is_Add and _is_exponential(expr):
-            for rewrite in (_as_one_term, as_error_function):
+            for rewrite in (as_one_term, as_error_function):
                 if (better := rewrite(expr)) is not None:
                     return self.signed_log(better)
             return self._of_terms(with_small_tails(expr).args)
         if expr.is_Add and S.One in expr.args:
-            rest = _plus(*(self.value(term) for term in expr.args if term is not S.One))
+            rest = plus(*(self.value(term) for term in expr.args if term is not S.One))
             return SignedLog(sp.sign(self.value(expr), evaluate=False), Log1p(rest, evaluate=False))
         if isinstance(expr, sp.Piecewise):
             signs, sizes = zip(*(self.signed_log(value) for value, _ in expr.args), strict=True)
@@ -173,10 +147,10 @@ class Stabiliser:
             is_near = sp.StrictLessThan(sp.Abs(shortfall, evaluate=False), S.Half, evaluate=False)
             rate = piecewise((Log1p(shortfall, evaluate=False), is_near), (rate, S.true))
         gammas = [
-            _times(power, LogScaledGamma(slope * t, self.value(shift), evaluate=False))
+            times(power, LogScaledGamma(slope * t, self.value(shift), evaluate=False))
             for slope, shift, power in growth.gammas
         ]
-        return [_times(t, rate), *gammas, *(self.signed_log(factor).log for factor in growth.others)]
+        return [times(t, rate), *gammas, *(self.signed_log(factor).log for factor in growth.others)]
 
     def _of_function(self, expr: Expr) -> SignedLog | None:
         if isinstance(expr, sp.Abs):
@@ -192,21 +166,21 @@ class Stabiliser:
         if isinstance(expr, (Phi, sp.erfc)):
             if isinstance(expr, Phi):
                 return SignedLog(S.One, LogPhi(z, evaluate=False))
-            return SignedLog(S.One, _plus(sp.log(2), LogPhi(_times(-sp.sqrt(2), z), evaluate=False)))
+            return SignedLog(S.One, plus(sp.log(2), LogPhi(times(-sp.sqrt(2), z), evaluate=False)))
         if isinstance(expr, sp.gamma):
             poles_passed = sp.floor(sp.Min(z, S.Zero, evaluate=False), evaluate=False)
             sign = sp.Pow(S.NegativeOne, poles_passed, evaluate=False)
             return SignedLog(sign, sp.loggamma(z, evaluate=False))
         if isinstance(expr, sp.erfi):
-            return self.signed_log(_times(2 / sp.sqrt(sp.pi), sp.exp(last**2), Dawson(last)))
+            return self.signed_log(times(2 / sp.sqrt(sp.pi), sp.exp(last**2), Dawson(last)))
         if isinstance(expr, (sp.sinh, sp.cosh)):
             odd = isinstance(expr, sp.sinh)
-            twice = LogSum(z, _times(S.NegativeOne, z), -1 if odd else 1, evaluate=False)
-            return SignedLog(sp.sign(z, evaluate=False) if odd else S.One, _plus(twice, -sp.log(2)))
+            twice = LogSum(z, times(S.NegativeOne, z), -1 if odd else 1, evaluate=False)
+            return SignedLog(sp.sign(z, evaluate=False) if odd else S.One, plus(twice, -sp.log(2)))
         growing = isinstance(expr, sp.besseli)
         scaled = (ScaledI if growing else ScaledK)(self.value(expr.args[0]), z, evaluate=False)
         sign, log = self._plain(expr, scaled)
-        return SignedLog(sign, _plus(log, sp.Abs(z, evaluate=False) if growing else _times(S.NegativeOne, z)))
+        return SignedLog(sign, plus(log, sp.Abs(z, evaluate=False) if growing else times(S.NegativeOne, z)))
 
     def _plain(self, expr: Expr, value: Expr) -> SignedLog:
         if expr.is_Number or expr.is_NumberSymbol:
@@ -219,7 +193,7 @@ class Stabiliser:
 
     def _of_terms(self, terms: tuple[Expr, ...]) -> SignedLog:
         plain = [term for term in terms if not _is_exponential(term)]
-        parts = [*([_plus(*plain)] if plain else []), *(term for term in terms if term not in plain)]
+        parts = [*([plus(*plain)] if plain else []), *(term for term in terms if term not in plain)]
         return _added([self.signed_log(part) for part in parts])
 
 
@@ -229,7 +203,7 @@ def _added(terms: list[SignedLog]) -> SignedLog:
         return terms[0]
     cut = -1 if len(terms) < _LONG_SUM else len(terms) // 2
     (sign, log), (other_sign, other_log) = _added(terms[:cut]), _added(terms[cut:])
-    total = LogSum(log, other_log, _times(sign, other_sign), evaluate=False)
+    total = LogSum(log, other_log, times(sign, other_sign), evaluate=False)
     if sign != other_sign:
         larger = sp.GreaterThan(log, other_log, evaluate=False)
         sign = piecewise((sign, larger), (other_sign, sp.true))  # SymPy would fold cases in `larger`
@@ -250,33 +224,10 @@ def _is_exponential(expr: Basic) -> bool:
     return isinstance(expr, _EXPONENTIAL)
 
 
-def _as_one_term(total: Expr) -> Expr | None:
-    """A difference such as 1 - 1/(1 + exp(u)), if it loses its cancelling terms over one denominator."""
-    number, term = total.as_coeff_Add()
-    below = sp.Mul(*(f.base for f in sp.Mul.make_args(term) if f.is_Pow and f.exp == -1 and f.base.is_Add))
-    above = number * below + term * below if below.is_Add else total
-    return None if above.is_Add else above / below
-
-
-def _as_one_angle(total: Expr) -> Expr | None:
-    """atan a - atan b, or π/2 - atan b, which cancel where the arguments are large."""
-    terms = sorted(
-        (term.as_coeff_Mul() for term in total.args), key=lambda term: isinstance(term[1], sp.atan)
-    )
-    if len(terms) != 2 or not isinstance(terms[1][1], sp.atan):
-        return None
-    (weight, first), (other, second) = terms
-    b = -sp.sign(other / weight) * second.args[0]
-    if isinstance(first, sp.atan) and abs(weight) == abs(other):
-        return _times(weight, sp.atan2(_plus(first.args[0], -b), 1 + first.args[0] * b, evaluate=False))
-    is_quarter_turn = first is S.Pi and 2 * abs(weight) == abs(other)
-    return _times(2 * weight, sp.atan2(S.One, b, evaluate=False)) if is_quarter_turn else None
-
-
 def _through_gamma(expr: Expr) -> Expr:
     above, below = gamma_arguments(expr)
     divisors = [sp.Pow(sp.gamma(z, evaluate=False), -1, evaluate=False) for z in below]
-    return _times(*(sp.gamma(z, evaluate=False) for z in above), *divisors)
+    return times(*(sp.gamma(z, evaluate=False) for z in above), *divisors)
 
 
 def _cases(values: list[Expr], like: sp.Piecewise) -> Expr:
@@ -284,11 +235,3 @@ def _cases(values: list[Expr], like: sp.Piecewise) -> Expr:
     if conditions[-1] is S.true and len(set(values)) == 1:
         return values[0]
     return sp.Piecewise(*zip(values, conditions, strict=True), evaluate=False)
-
-
-def _plus(*terms: Expr) -> Expr:
-    return sp.Add(*(term for term in terms if term is not S.Zero), evaluate=False)
-
-
-def _times(*factors: Expr) -> Expr:
-    return sp.Mul(*(factor for factor in factors if factor is not S.One), evaluate=False)

@@ -1,7 +1,7 @@
 """The sizes that a formula's numbers suggest for its symbols: x is about 1/500 in exp(-500 x).
 
-The terms of a sum should be alike in size, and the argument of an exponential about 1. In logarithms these are
-linear equations, which are solved by least squares.
+The terms of a sum should be alike in size, and the argument of an exponential about 1. In logarithms these
+are linear equations, which are solved by least squares.
 """
 
 import math

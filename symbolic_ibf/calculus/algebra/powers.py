@@ -39,7 +39,7 @@ def with_numbers_joined(product: Product) -> Product:
 
 
 def with_binomials(product: Product) -> Product:
-    """Γ(n + 1)/(Γ(j + 1) Γ(n - j + 1)) as a binomial coefficient, where n! may be part of the number in front."""
+    """Γ(n + 1)/(Γ(j + 1) Γ(n - j + 1)) as a binomial coefficient. The number in front holds n!."""
     gammas = [b for b, e in product.powers.items() if isinstance(b, sp.gamma) and e.is_Integer and e < 0]
     for first, second in combinations(sp.ordered(gammas), 2):
         j, n = first.args[0] - 1, first.args[0] + second.args[0] - 2

@@ -134,7 +134,7 @@ class _Writer:
         return call(base.func, *map(self.write, base.args))
 
     def _multiplied_out(self, total: Expr) -> Iterator[list[Product]]:
-        """The terms, if a function stands both inside an inner sum and outside it, so that they may gather."""
+        """The terms, if a function stands both inside an inner sum and outside it, where they may gather."""
         inner = [f for term in total.args for f in sp.Mul.make_args(term) if f.is_Add]
         functions = parts_of(total, sp.Function)
         if any(

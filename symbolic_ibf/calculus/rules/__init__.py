@@ -20,6 +20,7 @@ from symbolic_ibf.calculus.rules import (
     structure,
     student,
     substitutions,
+    symmetry,
     transforms,
 )
 from symbolic_ibf.calculus.task import Rule, Task
@@ -32,6 +33,7 @@ _NEVER_INTEGRABLE = (sp.gamma, sp.polygamma, *BINDERS)
 _KINKED_INTEGRAL = (
     *structure.RANGES,
     *pieces.FORCED,
+    *symmetry.RULES,
     *kernels.RULES,
     *gaussian.RULES,
     *bessel.RULES,

@@ -18,7 +18,7 @@ def _log(z: Expr) -> Expr:
 
 
 def _over_pole(u: Expr, pole: Expr, side: int) -> Expr:
-    """An antiderivative of log u/(u - pole). At infinity it lacks (log u)²/2, which cancels over all poles."""
+    """An antiderivative of log u/(u - pole). At infinity it lacks (log u)²/2, which cancels in all."""
     if pole is S.Zero:
         return S.Zero if u is S.Infinity else times(S.Half, power(_log(u), _TWO))
     size = _log(times(sp.Integer(side), pole))

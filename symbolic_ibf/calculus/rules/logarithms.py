@@ -115,7 +115,7 @@ def _is_count(n: Expr) -> bool:
 
 
 def _exponential_moment(a: Expr, n: Expr, z: Expr, remainder: Expr, normal: Normaliser) -> Expr:
-    """∫ t^(a-1) exp(zt) dt over (0, 1), to first order about a = n. The slope has log t too, and is by parts."""
+    """∫ t^(a-1) exp(zt) dt over (0, 1), to first order about a = n. The slope comes by parts."""
     moments = [over(hypergeometric([S(j)], [S(j + 1)], z, normal), S(j)) for j in range(1, n.p + 1)]
     slope = -hypergeometric([S.One] * 2, [S(2)] * 2, z, normal)
     for j, moment in enumerate(moments[:-1], start=1):

@@ -111,7 +111,7 @@ def to_the_summands(task: Task) -> Iterator[Move]:
     }
     for parts in summands.values():  # (log x - c)² is a function of log x
         parts -= {part**2 for part in parts if isinstance(part, sp.log)}
-    for limit, parts in summands.items():
+    for parts in summands.values():
         held = {x for part in parts for x in symbols_of(part)}.intersection(task.variables)
         if len(parts) != 1 or len(held) > 1:
             return
@@ -229,7 +229,7 @@ def _fewer_couplings(changed: Task, task: Task) -> bool:
 
 
 def to_ratios(task: Task) -> Iterator[Move]:
-    """Where the coupling is homogeneous, measure the other variables in units of one, positive if possible."""
+    """Where the coupling is homogeneous, measure the others in units of one variable."""
     limits = _coupled(task)
     if not task.is_box or any(limit[1:] not in (_LINE, _HALF_LINE) for limit in limits):
         return

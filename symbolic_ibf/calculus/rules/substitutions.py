@@ -7,7 +7,7 @@ from sympy import Expr, S
 
 from symbolic_ibf.calculus.algebra.polynomials import rational_gcd
 from symbolic_ibf.calculus.rules.gaussian import normal_part
-from symbolic_ibf.calculus.rules.pieces import folded
+from symbolic_ibf.calculus.rules.symmetry import folded
 from symbolic_ibf.calculus.shape import Shape, binomial, coefficients, degree
 from symbolic_ibf.calculus.task import Move, Role, Rule, Task, becomes, exponential
 from symbolic_ibf.core.functions import Phi

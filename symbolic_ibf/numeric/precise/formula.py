@@ -16,6 +16,7 @@ from sympy.core.relational import Relational
 
 from symbolic_ibf.core.errors import NumericalError
 from symbolic_ibf.core.functions import Phi, Root
+from symbolic_ibf.numeric.cancelling import as_error_function, with_small_tails
 from symbolic_ibf.numeric.landmarks import depth, landmarks, oscillates, outermost
 from symbolic_ibf.numeric.precise import functions
 from symbolic_ibf.numeric.precise.quadrature import Integrand, Traits, integrate
@@ -33,7 +34,7 @@ from symbolic_ibf.numeric.precise.values import (
     is_finite,
     magnitude,
 )
-from symbolic_ibf.numeric.stable import TOTALS, as_error_function, with_small_tails
+from symbolic_ibf.numeric.stable import TOTALS
 
 Point = Mapping[Symbol, Value]
 Node = Callable[[Point, int], Raw]
