@@ -108,7 +108,7 @@ def _of_size(inner: Expr, operator: str, right: Expr, x: Symbol, facts: Facts) -
     return join(_peel(inner, operator, right, x, facts), _peel(inner, _REVERSED[operator], -right, x, facts))
 
 
-def _factored(expr: Expr) -> Expr:
+def factored(expr: Expr) -> Expr:
     """SymPy would take exp(1000000·x) for a power of exp(x), and try to factorise in that."""
     masks = {part: sp.Dummy() for part in opaque_parts(expr)}
     return sp.factor(expr.xreplace(masks)).xreplace({mask: part for part, mask in masks.items()})
@@ -116,7 +116,7 @@ def _factored(expr: Expr) -> Expr:
 
 def _by_factors(expr: Expr, operator: str, x: Symbol, facts: Facts) -> Basic:
     """`expr operator 0` from the signs of its factors."""
-    factors = sp.Mul.make_args(expr if expr.is_Mul or expr.is_Pow else _factored(expr))
+    factors = sp.Mul.make_args(expr if expr.is_Mul or expr.is_Pow else factored(expr))
     varying = [f for f in factors if f.has(x) and facts.signs(f) not in (POSITIVE, NEGATIVE)]
     fixed = sp.Mul(*(f for f in factors if f not in varying))
     if fixed != 1:
@@ -141,7 +141,7 @@ def _by_factors(expr: Expr, operator: str, x: Symbol, facts: Facts) -> Basic:
         if len(coefficients) == 3:
             a, b, c = coefficients
             square = sp.Pow(x + b / (2 * a), 2)
-            return _divided(a, square, operator, _factored(b**2 / (4 * a) - c), x, facts)
+            return _divided(a, square, operator, factored(b**2 / (4 * a) - c), x, facts)
     if (ratio := exponential_of(first)) is not None:
         return _peel(ratio, operator, S.One, x, facts)
     if first.is_Add and first != expr and not first.as_independent(x, as_Add=True)[1].is_Add:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import sympy as sp
 from sympy import Expr, S, Symbol
 
+from symbolic_ibf.core.inequalities import factored
 from symbolic_ibf.core.trees import size
 
 GAMMAS = (sp.gamma, sp.factorial, sp.beta, sp.binomial, sp.RisingFactorial, sp.FallingFactorial)
@@ -61,7 +62,7 @@ def balanced_growth(product: Expr, t: Symbol) -> Growth | None:
         if is_gamma and slope.is_Rational and 0 < slope <= _HIGHEST_SLOPE:
             gammas.append(GammaFactor(slope, shift, exponent))
             bases.append(slope ** (slope * exponent))
-        elif not base.has(t) and slope.is_Integer and 0 < abs(slope) <= _HIGHEST_SLOPE:
+        elif not sp.Tuple(base, slope).has(t) and (base is S.Exp1 or _is_small_whole(slope)):
             bases.append(base**slope)
             others.append(base**shift)
         else:
@@ -71,6 +72,10 @@ def balanced_growth(product: Expr, t: Symbol) -> Growth | None:
     if not gammas or sum(factor.slope * factor.power for factor in gammas) != 0:
         return None
     return Growth(sp.Mul(*bases), tuple(gammas), tuple(others))
+
+
+def _is_small_whole(number: Expr) -> bool:
+    return bool(number.is_Integer and 0 < abs(number) <= _HIGHEST_SLOPE)
 
 
 def _powers(product: Expr) -> Iterator[tuple[Expr, Expr]]:
@@ -84,8 +89,8 @@ def _powers(product: Expr) -> Iterator[tuple[Expr, Expr]]:
 
 @lru_cache(maxsize=256)
 def _with_double_root(expr: Expr) -> Expr | None:
-    if expr.is_number or size(expr) > _LARGEST_BASE or not expr.is_rational_function():
+    if expr.is_number or size(expr) > _LARGEST_BASE:
         return None
-    factored = sp.factor(expr)
-    repeats = any(f.is_Pow and f.base.is_Add and f.exp > 1 for f in sp.Mul.make_args(factored))
-    return factored if repeats else None
+    product = factored(expr)
+    repeats = any(f.is_Pow and f.base.is_Add and f.exp > 1 for f in sp.Mul.make_args(product))
+    return product if repeats else None

@@ -143,7 +143,8 @@ class Stabiliser:
 
     def _logs_of_growth(self, growth: Growth) -> list[Expr]:
         t, rate = self._unbounded, self.signed_log(growth.base).log
-        if (shortfall := growth.shortfall) is not None:
+        if growth.shortfall is not None:
+            shortfall = self.value(growth.shortfall)
             is_near = sp.StrictLessThan(sp.Abs(shortfall, evaluate=False), S.Half, evaluate=False)
             rate = piecewise((Log1p(shortfall, evaluate=False), is_near), (rate, S.true))
         gammas = [

@@ -3,7 +3,7 @@
 import mpmath
 import numpy as np
 import pytest
-from sympy import Integral, Rational, beta, gamma, log, oo, pi, sqrt
+from sympy import Integral, Rational, beta, exp, gamma, log, oo, pi, sqrt
 
 from symbolic_ibf.core.symbols import symbol
 from symbolic_ibf.numeric import vectorise
@@ -20,6 +20,13 @@ def test_a_tail_that_reaches_very_far_keeps_its_digits_in_doubles():
     gaps = 2.0 ** np.array([-2, -10, -30, -45])
     found = vectorise(INNER, [w], careful=False)(0.5 + gaps)
     np.testing.assert_allclose(found, -1 / np.log1p(-4 * gaps**2), rtol=1e-9)
+
+
+def test_the_same_on_the_scale_of_logits():
+    inner = Integral(exp(t * w) / (1 + exp(w)) ** (2 * t) * RATIO * sqrt(pi) / 2, (t, 0, oo))
+    logits = np.array([-3, 1e-4, 1e-12])
+    exact = 1 / np.log1p(np.sinh(logits / 2) ** 2)
+    np.testing.assert_allclose(vectorise(inner, [w], careful=False)(logits), exact, rtol=1e-9)
 
 
 def test_a_beta_function_whose_other_argument_stays_small():
