@@ -4,7 +4,9 @@ import sympy as sp
 from sympy import Expr, S
 
 from symbolic_ibf.core.functions import Phi
-from symbolic_ibf.core.trees import piecewise
+from symbolic_ibf.core.trees import piecewise, size
+
+_LONGEST_RADICAL = 60
 
 
 def with_small_tails(total: Expr) -> Expr:
@@ -62,6 +64,23 @@ def as_one_angle(total: Expr) -> Expr | None:
         return times(weight, sp.atan2(plus(first.args[0], -b), 1 + first.args[0] * b, evaluate=False))
     is_quarter_turn = first is S.Pi and 2 * abs(weight) == abs(other)
     return times(2 * weight, sp.atan2(S.One, b, evaluate=False)) if is_quarter_turn else None
+
+
+def by_its_conjugate(total: Expr) -> Expr | None:
+    """√q + b as (q - b²)/(√q - b) where the terms differ in sign, if q - b² is a single term."""
+    roots, others = sp.sift(total.args, lambda term: _is_root(term.as_coeff_Mul()[1]), binary=True)
+    if len(roots) != 1 or not all(term.is_polynomial() for term in others) or size(total) > _LONGEST_RADICAL:
+        return None
+    (root,), rest = roots, sp.Add(*others)
+    norm = sp.expand(root**2 - rest**2)
+    if norm.is_Add or rest.is_number:
+        return None
+    differ = sp.StrictLessThan(times(root.as_coeff_Mul()[0], rest), S.Zero, evaluate=False)
+    return piecewise((times(norm, sp.Pow(root - rest, -1, evaluate=False)), differ), (total, S.true))
+
+
+def _is_root(expr: Expr) -> bool:
+    return bool(expr.is_Pow and expr.exp == S.Half and expr.base.is_Add and expr.base.is_polynomial())
 
 
 def plus(*terms: Expr) -> Expr:

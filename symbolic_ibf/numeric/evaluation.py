@@ -1,7 +1,7 @@
 """The value of a formula at a point, to the digits asked for."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -26,6 +26,7 @@ _GUARD_BITS = 30
 _CONDITION_BITS = 64
 _MOST_HARDWARE_DIGITS = 16
 _FEW_DIGITS = 11
+_SPARE_DIGITS = 20
 EVERYWHERE = Region()
 
 
@@ -56,11 +57,15 @@ def estimate(expr: Expr, at: At | None = None, digits: int = 15, region: Region 
     compiler = Compiler()
     point = _point(compiler, exact)
     expr = _chosen_branches(expr, compiler, point)
-    if _suits_hardware(expr, exact, digits) and (found := _from_hardware(expr, exact, digits)):
+    if _suits_hardware(expr, exact, digits) and (found := _from_hardware(expr, exact, digits, region)):
         return found
     bits = math.ceil(digits * math.log2(10))
     with mpmath.workprec(bits + _GUARD_BITS):
         value = _value(compiler, expr, point, bits)
+        if mpmath.isnan(value) and depth(expr):
+            known = dict(exact)
+            rest = _without_closed_parts(expr, known, digits, region)
+            value = _value(compiler, rest, _point(compiler, known), bits) if known != exact else value
         if mpmath.isnan(value) and expr is not S.NaN:
             value = _limit(expr, exact, region, bits)
         if not mpmath.isfinite(value):
@@ -118,14 +123,14 @@ def _suits_hardware(expr: Expr, at: At, digits: int) -> bool:
     return digits <= _FEW_DIGITS and is_moderate(expr, at)
 
 
-def _from_hardware(expr: Expr, at: At, digits: int) -> Estimate | None:
+def _from_hardware(expr: Expr, at: At, digits: int, region: Region = EVERYWHERE) -> Estimate | None:
     """Integrals take a hundredth of the time in the machine's own numbers, when those are enough."""
     found = None
     if digits <= _MOST_HARDWARE_DIGITS:
         from symbolic_ibf.numeric.fast.extended import extended_value
 
         known = dict(at)
-        rest = _without_special_values(expr, known) if digits > _FEW_DIGITS else expr
+        rest = _without_closed_parts(expr, known, digits, region) if depth(expr) > 1 else expr
         found = extended_value(rest, known, 10.0**-digits)
     if found is None and depth(expr) > 2:
         raise NumericalError(
@@ -134,23 +139,36 @@ def _from_hardware(expr: Expr, at: At, digits: int) -> Estimate | None:
     return Estimate(*found) if found else None
 
 
-def _without_special_values(expr: Expr, at: dict[Symbol, Expr]) -> Expr:
+def _without_closed_parts(expr: Expr, at: dict[Symbol, Expr], digits: int, region: Region) -> Expr:
     """The closed terms or factors beside an integral become symbols, whose values are added to `at`.
 
-    The machine has special functions in doubles only.
+    A limit at a removable singularity then costs no integral, and hardware needs no special function.
     """
-    if isinstance(expr, sp.exp):
-        return call(sp.exp, _without_special_values(expr.args[0], at))
-    if not (expr.is_Add or expr.is_Mul):
+    if not (expr.is_Add or expr.is_Mul or isinstance(expr, sp.exp)):
         return expr
-    gathered = plus if expr.is_Add else times
-    closed = gathered(*(part for part in expr.args if not depth(part)))
-    if closed.atoms(sp.Function):
-        value = evaluate(closed, at, _MOST_HARDWARE_DIGITS + 5)
+    gathered, parts = (plus, list(expr.args)) if expr.is_Add else (times, list(_factors(expr)))
+    closed = gathered(*(part for part in parts if not depth(part)))
+    if closed.free_symbols or closed.atoms(sp.Function):
+        value = evaluate(closed, at, min(digits + _SPARE_DIGITS, MOST_DIGITS), region)
         if 1e-300 < abs(value) < 1e300:
             closed = sp.Dummy(real=True)
             at[closed] = exact_number(value)
-    return gathered(closed, *(_without_special_values(part, at) for part in expr.args if depth(part)))
+    rest = [part for part in parts if depth(part)]
+    return gathered(
+        closed, *(p if isinstance(p, sp.exp) else _without_closed_parts(p, at, digits, region) for p in rest)
+    )
+
+
+def _factors(product: Expr) -> Iterator[Expr]:
+    """With the closed terms of an exponent in a factor of their own."""
+    for factor in sp.Mul.make_args(product):
+        if isinstance(factor, sp.exp):
+            yield from (
+                call(sp.exp, plus(*terms))
+                for terms in sp.sift(sp.Add.make_args(factor.exp), lambda term: not depth(term)).values()
+            )
+        else:
+            yield factor
 
 
 def _value(compiler: Compiler, expr: Expr, point: Point, bits: int) -> Mpf:

@@ -15,6 +15,7 @@ from symbolic_ibf.numeric.cancelling import (
     as_error_function,
     as_one_angle,
     as_one_term,
+    by_its_conjugate,
     plus,
     times,
     with_small_tails,
@@ -88,8 +89,9 @@ class Stabiliser:
     def value(self, expr: Basic) -> Basic:
         if not expr.args or isinstance(expr, (*TOTALS, Root)):
             return expr
-        if expr.is_Add and (angle := as_one_angle(expr)) is not None:
-            return angle
+        for rewrite in (as_one_angle, by_its_conjugate) if expr.is_Add else ():
+            if (better := rewrite(expr)) is not None:
+                return better
         if isinstance(expr, sp.log):
             sign, log = self.signed_log(expr.args[0])
             return log if sign is S.One else plus(log, sp.log(sign, evaluate=False))

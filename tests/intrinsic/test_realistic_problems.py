@@ -8,6 +8,7 @@ import symbolic_ibf as ibf
 from symbolic_ibf.intrinsic import Deriver
 from symbolic_ibf.models import Model, Problem
 from symbolic_ibf.numeric import evaluate, sample_points
+from symbolic_ibf.numeric.landmarks import depth
 from symbolic_ibf.syntax import parse_formula
 
 A, G = "H1.arithmetic", "H1.geometric"
@@ -90,6 +91,15 @@ def test_a_factor_that_removes_a_pole_is_not_split_from_it():
     mean = "integral(u*exp(-u^2*625/(900*400))/erf(u/30), u, 0, oo)/(300*pi)"
     assert found.quantity(A).evaluate({"m": 100, "s": 20}) == pytest.approx(evaluate(parse_formula(mean)))
     assert [check.status for check in found.quantity(G).checks] == ["passed"]
+
+
+def test_the_one_sided_t_test_with_jeffreys_prior():
+    found = Deriver(problem("Normal(m, s); 1/s^2; m <= 0", "Normal(m, s); 1/s^2"))
+    assert found.quantity(A).form == "closed"
+    assert depth(found.quantity(G).expr) == 1
+    # At m = 0, B01 is (1 - cos t)/2 for a uniform angle t.
+    values = [found.quantity(name).evaluate({"m": 0, "s": 3}, digits=10) for name in (A, G)]
+    assert values == pytest.approx([1 / 2, 1 / 4])
 
 
 def test_an_interval_against_its_complement():

@@ -12,6 +12,7 @@ from symbolic_ibf.core.errors import NumericalError
 from symbolic_ibf.core.functions import Phi, Root
 from symbolic_ibf.core.symbols import symbol
 from symbolic_ibf.numeric import estimate, evaluate, vectorise, vectorise_log
+from symbolic_ibf.numeric.evaluation import _from_hardware
 from symbolic_ibf.numeric.landmarks import nested
 
 x, y, a = symbol("x"), symbol("y"), symbol("a")
@@ -268,3 +269,15 @@ def test_angles_that_cancel_far_out(angle, size):
 def test_a_long_sum_of_exponentials():
     total = sp.Add(*(exp(-i * x) for i in range(400)))
     assert vectorise_log(total, [x])(0.1) == pytest.approx(-np.log(-np.expm1(-0.1)))
+
+
+def test_a_removable_singularity_beside_a_double_integral_needs_no_mpmath():
+    plane = Integral(normal(x, a) * normal(y, x) * y**2, LINE, (y, -oo, oo))
+    at_zero = _from_hardware(exp(sp.Ei(-(a**2)) / 2 + plane) / Abs(a), {a: sp.S.Zero}, 10)
+    assert at_zero.value == pytest.approx(mpmath.exp(mpmath.euler / 2 + 2), rel=1e-10)
+
+
+@pytest.mark.parametrize("value", [-1e9, -2, 0, 1e9])
+def test_a_root_that_cancels_against_a_line(value):
+    found = vectorise(log(sqrt(4 * x**2 + 1) - 2 * x), [x], careful=False)(value)
+    assert found == pytest.approx(-np.arcsinh(2 * value), rel=1e-13)

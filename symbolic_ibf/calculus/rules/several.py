@@ -245,6 +245,20 @@ def to_ratios(task: Task) -> Iterator[Move]:
             yield becomes(changed, *((r, x / unit) for x, r in zip(old, ratios, strict=True)))
 
 
+def to_a_half_plane(task: Task) -> Iterator[Move]:
+    """Under the root of a sum of squares, centre one variable and fold the other, so that ratios apply."""
+    roots = [p.base for part in coupling(task) for p in parts_of(part, sp.Pow) if p.exp == S.Half]
+    if len(task.limits) != 2 or any(limit[1:] != _LINE for limit in task.limits) or not roots:
+        return
+    for x, z in permutations(task.variables):
+        terms = task.collected(roots[0])
+        if x**2 in terms and _is_even(task, z, S.Zero):
+            (y,), centre = _fresh(task, "y"), task.outside(over(-terms.get(x, S.Zero), 2 * terms[x**2]))
+            half = task.changed({x: y + centre}, S(2), Limit(z, *_HALF_LINE), Limit(y, *_LINE))
+            yield becomes(half, (y, x - centre))
+            return
+
+
 def to_sum_and_share(task: Task) -> Iterator[Move]:
     """Two positive variables that occur in a sum, as that sum and the first one's share of it."""
     halves = [limit.variable for limit in _coupled(task) if limit[1:] == _HALF_LINE] if task.is_box else []
@@ -329,6 +343,7 @@ CHANGES = (
 SUMS = (Rule("passing to a sum and a share", to_sum_and_share),)
 SEPARATING = (
     Rule("passing to ratios", to_ratios, Role.REDUCING),
+    Rule("symmetry", to_a_half_plane, Role.REDUCING),
     Rule("a linear change of variables", to_a_linear_form, Role.REDUCING),
 )
 PIVOTS = (Rule("standardising both observations", to_pivots, Role.CLOSING),)
