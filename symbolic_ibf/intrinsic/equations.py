@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import mpmath
 from sympy import Expr
 
+from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.steps import Check, CheckStatus
 from symbolic_ibf.intrinsic.results import Projection
 from symbolic_ibf.models import Problem
@@ -39,14 +40,16 @@ class Equations:
     def check(self, u: Expr, v: Expr) -> Check:
         """Put u and v into both equations. Each quantity is evaluated by itself, at the projected point."""
         residuals = []
-        for H, own, other, projection, power in ((self.H1, v, u, self.P0, 1), (self.H0, u, v, self.P1, -1)):
+        sides = (self.H1, v, self.H0, u, self.P0, 1), (self.H0, u, self.H1, v, self.P1, -1)
+        for H, own, opposite, other, projection, power in sides:
             for point in sample_points(H.region, H.arguments, _POINTS, seed=1, suiting=[H.expr]):
                 image = moved(projection.point, point)
-                values = image is not None and positive_values(
-                    (own, point), (H.expr, point), (other, point | image)
-                )
-                if values:
-                    residuals.append(abs(values[1] ** power * values[2] / values[0] - 1))
+                if image is None:
+                    continue
+                here = positive_values(H.region, (own, point), (H.expr, point))
+                there = here and positive_values(opposite.region, (other, point | image))
+                if here and there:
+                    residuals.append(abs(here[1] ** power * there[0] / here[0] - 1))
                     if residuals[-1] > TOLERANCE:
                         gap = f"the sides differ by a relative {mpmath.nstr(residuals[-1], 3)}"
                         detail = gap + described(point, H.arguments)
@@ -57,11 +60,11 @@ class Equations:
         return Check(CheckStatus.PASSED, _METHOD, len(residuals), digits)
 
 
-def positive_values(*pairs: tuple[Expr, Point]) -> list[mpmath.mpf] | None:
-    """Each formula at its point, unless one of them is not a positive number."""
+def positive_values(region: Region, *pairs: tuple[Expr, Point]) -> list[mpmath.mpf] | None:
+    """Each formula at its point of the region, unless one of them is not a positive number."""
     values = []
     for expr, point in pairs:
-        value = value_at(expr, point, DIGITS + 1)
+        value = value_at(expr, point, DIGITS + 1, region)
         if value is None or not 0 < value < mpmath.inf:
             return None
         values.append(value)

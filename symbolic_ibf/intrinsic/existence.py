@@ -51,7 +51,7 @@ class Side:
         return where is S.true or not where.free_symbols <= set(self.constants)
 
     def _fails_at(self, point: Point) -> bool:
-        value = value_at(self.H.expr, point, _DIGITS)
+        value = value_at(self.H.expr, point, _DIGITS, self.H.region)
         return bool(value == mpmath.inf or (value == 0 and not self.zero_is_allowed))
 
     def _fails_widely(self) -> bool:

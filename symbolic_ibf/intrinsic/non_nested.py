@@ -250,8 +250,8 @@ class _Reduced:
         equations = self.equations
         for cycle in cycles:
             images = [moved(equations.P1.point, point) or {} for point in cycle]
-            above = positive_values(*((self.H1_after_P1, point) for point in cycle))
-            below = positive_values(*((equations.H0.expr, point) for point in cycle))
+            above = positive_values(self.region, *((self.H1_after_P1, point) for point in cycle))
+            below = positive_values(self.region, *((equations.H0.expr, point) for point in cycle))
             if above is None or below is None:
                 continue
             H1, H0 = mpmath.fprod(above), mpmath.fprod(below)

@@ -13,6 +13,7 @@ from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.steps import Form, form_of
 from symbolic_ibf.core.symbols import sorted_symbols
 from symbolic_ibf.numeric import evaluate, exact_number, holds, sample_points
+from symbolic_ibf.numeric.evaluation import EVERYWHERE
 
 Point = dict[Symbol, Expr]
 
@@ -21,10 +22,10 @@ _POINTS_FOR_EQUALITY = 4
 _POINTS_FOR_A_CONDITION = 12
 
 
-def value_at(expr: Expr, point: Point, digits: int = 8) -> mpmath.mpf | None:
-    """None if it cannot be computed."""
+def value_at(expr: Expr, point: Point, digits: int = 8, region: Region = EVERYWHERE) -> mpmath.mpf | None:
+    """None if it cannot be computed. A limit is taken from within the region."""
     try:
-        return evaluate(expr, point, digits)
+        return evaluate(expr, point, digits, region)
     except NumericalError:
         return None
 
