@@ -8,6 +8,7 @@ from symbolic_ibf.fitting.likelihood import Likelihood, Matrix
 from symbolic_ibf.fitting.predictors import Predictor, ReducedModel, reduce_model
 from symbolic_ibf.fitting.relations import nesting_on
 from symbolic_ibf.fitting.sampling import quantiles
+from symbolic_ibf.fitting.space import always_holds
 
 __all__ = [
     "Average",
@@ -20,6 +21,7 @@ __all__ = [
     "Matrix",
     "Predictor",
     "ReducedModel",
+    "always_holds",
     "bind",
     "closed_estimators",
     "fit",

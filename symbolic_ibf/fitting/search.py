@@ -16,6 +16,8 @@ _NEWTON_STEPS = 12
 _ROUNDS = 4
 _PROBE = 0.01  # standard errors
 _RESOLUTION = 1e-12
+_VAGUE = 5  # standard error over estimate
+_DISTANCES = (0.1, 1.0, 1e-2, 1e-3, 1e-4)  # standard errors
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,8 @@ def polish(likelihood: Likelihood, space: Space, theta: Vector) -> Peak | None:
         if not space.contains(theta):
             return None
         if distance <= 1e-11 * likelihood.table.n or previous / 2 < distance < 1e-3:
-            return Peak(theta, information) if _is_quadratic(likelihood, space, theta, steps) else None
+            is_peak = all(test(likelihood, space, theta, steps) for test in (_is_quadratic, _falls_away))
+            return Peak(theta, information) if is_peak else None
         previous = distance
     return None
 
@@ -68,6 +71,26 @@ def _is_quadratic(likelihood: Likelihood, space: Space, theta: Vector, steps: Ma
     probes = [probe for probe in (steps @ direction, -steps @ direction) if space.contains(theta + probe)]
     ratios = [-probe @ likelihood.gradient(theta + probe) / (direction @ direction) for probe in probes]
     return bool(ratios) and all(0.5 <= ratio <= 2 for ratio in ratios)
+
+
+def _falls_away(likelihood: Likelihood, space: Space, theta: Vector, steps: Matrix) -> bool:
+    """Far out on a plateau the derivatives are rounding errors, which can mimic a peak's.
+
+    The standard error then dwarfs the estimate. So for each such parameter, with the others following it,
+    the log-likelihood itself must fall on both sides as the information says, at some distance.
+    """
+    errors = np.linalg.norm(steps, axis=1)
+    vague = np.flatnonzero(errors > _VAGUE * np.abs(theta))
+    height = likelihood.value(theta) if vague.size else np.nan
+
+    def falls(direction: Vector, distance: float) -> bool:
+        sides = (theta + distance * direction, theta - distance * direction)
+        return all(
+            space.contains(side) and 0.25 <= (height - likelihood.value(side)) / distance**2 <= 1
+            for side in sides
+        )
+
+    return all(any(falls(steps @ steps[j] / errors[j], distance) for distance in _DISTANCES) for j in vague)
 
 
 def climb(likelihood: Likelihood, space: Space, theta: Vector) -> Peak | Vector:

@@ -1,6 +1,7 @@
 """The parameter values that a model allows, given the data."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ class Space:
         self._row_symbols = model.observation, *model.covariates
         for condition in conditions:
             involved = [p for p in self.parameters if condition.has(p)]
-            if involved and not isinstance(condition, sp.Ne) and not Facts().holds(condition):
+            if involved and not isinstance(condition, sp.Ne) and not always_holds(condition, model):
                 self._add(_margin(condition), involved)
 
     @property
@@ -108,6 +109,22 @@ def spaces(model: Hypothesis, table: Table) -> list[Space]:
     rows = sp.ordered(sp.And.make_args(model.rows.condition))
     shared = [*support, *rows]
     return [Space(model, [*cell, *shared], table) for cell in model.space.cells]
+
+
+@lru_cache(maxsize=256)
+def always_holds(condition: Basic, model: Hypothesis) -> bool:
+    """Whether the plain bounds imply it, as w > 0 does w/(1 + w) < 1, which fails in doubles for large w."""
+    if Facts().holds(condition):
+        return True
+    if not hasattr(condition, "gts") or _is_plain_bound(condition):
+        return False
+    facts = Facts().given(*filter(_is_plain_bound, sp.ordered(sp.And.make_args(model.valid.condition))))
+    return facts.is_positive(sp.together(_margin(condition)))
+
+
+def _is_plain_bound(condition: Basic) -> bool:
+    symbols = condition.free_symbols
+    return hasattr(condition, "gts") and len(symbols) == 1 and _margin(condition).diff(*symbols).is_number
 
 
 def _margin(condition: Basic) -> Expr:

@@ -14,7 +14,7 @@ from symbolic_ibf.marginals.statistics import Formula, Values
 
 _LARGEST_LOG = 100.0
 _NEAREST_LOG = -27.0  # nearer to a bound than this, relative to its size, rounding spoils the gap
-_LEVEL = 1e-3
+LEVEL = 1e-3  # the least slope of a log integrand that counts as one
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,13 @@ class Coordinates:
             return values
         inwards = clipped - excess / np.where(distance > 0, distance, 1.0)[:, :, None]
         slope = values - self._at(log_density, known, inwards)[0]
-        return np.where((distance > 0) & (slope < -_LEVEL), values + slope * distance, values)
+        return np.where((distance > 0) & (slope < -LEVEL), values + slope * distance, values)
+
+    def faces(self, known: Values, u: Array) -> Array:
+        """The least and the greatest value, (2, b, d), that each coordinate of u, (b, d), is clipped to."""
+        moves = np.eye(u.shape[1], dtype=bool)
+        ends = (np.where(moves, end, u[:, None, :]) for end in (-np.inf, np.inf))
+        return np.array([self._at(lambda _: np.zeros(1), known, end)[1][:, moves] for end in ends])
 
     def _at(self, log_density: Callable[[Values], Array], known: Values, u: Array) -> tuple[Array, Array]:
         values, clipped = dict(known), u.copy()

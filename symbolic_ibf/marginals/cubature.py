@@ -13,6 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from symbolic_ibf.marginals.arrays import Array, Indices, log_sum
+from symbolic_ibf.marginals.coordinates import LEVEL
+from symbolic_ibf.marginals.faces import SPACING, Faces, sections_at_faces
 from symbolic_ibf.marginals.peaks import LogIntegrand, Peaks, State, climb
 
 MOST_GRID_DIMENSIONS = 4
@@ -45,11 +47,15 @@ class Integrals(NamedTuple):
 
 
 def integrate_logs(
-    integrand: LogIntegrand, starts: Array, effort: Effort, largest_term: LogIntegrand | None = None
+    integrand: LogIntegrand,
+    starts: Array,
+    effort: Effort,
+    largest_term: LogIntegrand | None = None,
+    faces: Faces | None = None,
 ) -> Integrals:
     """`starts`, (integrands, tries, d), are the points from which to look for each integrand's peaks.
 
-    `largest_term` gives that of the sum which is the log.
+    `largest_term` gives that of the sum which is the log, and `faces` where the coordinates are clipped.
     """
     count, tries, dimension = starts.shape
     with np.errstate(all="ignore"):
@@ -71,7 +77,29 @@ def integrate_logs(
                     found = _by_grids(integrand, group, peaks, effort)
                 result.log[group.owner], result.error[group.owner] = found
             finite = finite[~(result.error[main.owner[finite]] < 100 * effort.tolerance)]
+        if faces is not None and 1 < dimension <= MOST_GRID_DIMENSIONS:
+            _mind_faces(integrand, faces, peaks, result, effort)
     return result
+
+
+def _mind_faces(
+    integrand: LogIntegrand, faces: Faces, peaks: Peaks, result: Integrals, effort: Effort
+) -> None:
+    """Beyond a face the integrand is continued straight outwards, which cuts off a slanting ridge.
+
+    So where mass reaches a face, sections parallel to it tell how that mass really falls off.
+    """
+    peaks = peaks[np.flatnonzero((peaks.state == State.FOUND) & (result.log[peaks.owner] != np.inf))]
+    rough = Effort(LEVEL / 10, effort.nodes // 10, looks_afar=False)
+    for sections in sections_at_faces(integrand, faces, peaks):
+        inner, at, outer = integrate_logs(sections, sections.starts, rough).log.reshape(3, -1)
+        owner = sections.owner
+        slope, continued = (at - inner) / SPACING, (outer - at) / SPACING
+        matters = ~(at < result.log[owner] - _DEEPEST_PLATEAU)
+        doubt = np.exp(at - result.log[owner]) * abs(1 / slope - 1 / continued)
+        result.error[owner[matters]] += np.where(slope < 0, doubt, np.inf)[matters]
+        result.log[owner[matters & (abs(slope) < LEVEL)]] = np.inf
+    result.error[result.log == np.inf] = 0.0
 
 
 def integrate_in_frames(integrand: LogIntegrand, frames: Array, effort: Effort) -> Integrals:

@@ -20,6 +20,7 @@ from symbolic_ibf.marginals.cubature import (
     integrate_logs,
     integrate_product,
 )
+from symbolic_ibf.marginals.faces import has_endless_line
 from symbolic_ibf.marginals.logarithms import in_logarithms
 from symbolic_ibf.marginals.pieces import Piece
 from symbolic_ibf.marginals.ridges import Ridges
@@ -209,14 +210,21 @@ class _CompiledPiece:
         is_infinite = (self._at(self._log_density, batch, np.arange(count), anywhere) == np.inf).all(axis=1)
         result = Integrals(np.where(applies, np.inf, -np.inf), np.zeros(count))
         left = np.flatnonzero(applies & ~is_infinite)
+        if left.size and dimension > 1 and not self._costly:
+            whole = partial(self._at, self._log_density, batch)
+            left = left[~has_endless_line(whole, partial(self._faces, batch), left, _off_centre(dimension))]
         if left.size:
             result.log[left], result.error[left] = integrate_logs(
                 lambda owner, u: self._at(self._log_density, batch, left[owner], u),
                 self._starts(batch)[left],
                 effort,
                 lambda owner, u: self._at(self._largest_term, batch, left[owner], u),
+                None if self._costly else lambda owner, u: self._faces(batch, left[owner], u),
             )
         return result
+
+    def _faces(self, batch: _Batch, owner: Indices, u: Array) -> Array:
+        return self._coordinates.faces({name: value[owner] for name, value in batch.known.items()}, u)
 
     def _starts(self, batch: _Batch) -> Array:
         """A location that cannot be parted from the data, as a Cauchy's, may have a peak at any cluster."""

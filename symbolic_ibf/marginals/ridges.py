@@ -16,7 +16,7 @@ from sympy import Basic, Expr, S, Symbol
 
 from symbolic_ibf.calculus import expand_logs
 from symbolic_ibf.core.region import Region
-from symbolic_ibf.fitting import Predictor, ReducedModel, reduce_model
+from symbolic_ibf.fitting import Predictor, ReducedModel, always_holds, reduce_model
 from symbolic_ibf.marginals.arrays import Array, Columns
 from symbolic_ibf.marginals.least_squares import orthogonalise
 from symbolic_ibf.marginals.statistics import Formula
@@ -112,7 +112,10 @@ class Ridges:
             )
 
         rise = between(_FAR)
-        rise = np.where(np.isnan(rise), between(_NEARER), rise) if np.isnan(rise).any() else rise
+        if not (rise < -_LEVEL).all():
+            nearer = between(_NEARER)
+            # So far out, huge terms can cancel to a level that the nearer pair belies.
+            rise = np.where(np.isnan(rise) | ((rise > -_LEVEL) & (nearer < -_LEVEL)), nearer, rise)
         return np.broadcast_to(rise, columns[self.reduced.model.observation].shape)
 
     @cached_property
@@ -131,6 +134,8 @@ def find_ridges(model: Hypothesis, prior: Expr) -> Ridges | None:
     """None if no parameter is free to run along a ridge."""
     if model.support_moves or not model.parameters or prior.has(sp.Piecewise, sp.Integral, sp.Sum):
         return None
+    needed = (c for c in sp.And.make_args(model.valid.condition) if not always_holds(c, model))
+    model = replace(model, valid=Region(sp.And(*needed)))
     model, log_prior = _with_scales_in_logs(model, expand_logs(sp.log(prior), model.space.facts))
     bounds = [c for c in sp.ordered(sp.And.make_args(model.valid.condition)) if c.has(*model.parameters)]
     gaps = [c.gts - c.lts for c in bounds if _is_linear_bound(c, model)]

@@ -12,12 +12,15 @@ from symbolic_ibf.core.inequalities import CannotIsolateError, isolate, relation
 from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.signs import NEGATIVE, POSITIVE
 from symbolic_ibf.core.symbols import fresh_symbol
+from symbolic_ibf.fitting import always_holds
 from symbolic_ibf.marginals.integrand import Integrand
 from symbolic_ibf.marginals.pieces import cut
-from symbolic_ibf.marginals.separation import Separator
+from symbolic_ibf.marginals.separation import Separator, grouped
 from symbolic_ibf.marginals.squares import find_square, sum_square
 from symbolic_ibf.marginals.statistics import Kind, Reduction, Statistic, Summary
 from symbolic_ibf.models import Hypothesis
+
+_SLACK = sp.Rational(1, 10**12)
 
 
 class IntegrandBuilder:
@@ -105,10 +108,20 @@ class IntegrandBuilder:
         is_positive = self._model.facts.is_nonnegative(term)
         is_moving = term.has(*self._model.parameters)
         in_logs = is_positive and is_moving and not term.is_Add and not term.has(sp.log)
-        total = self._statistic(Kind.SUM, self._with_true_zeros(term) if is_moving else term, in_logs=in_logs)
+        if is_moving:
+            term = self._with_true_zeros(term.replace(lambda part: part.is_Add, self._collected))
+        total = self._statistic(Kind.SUM, term, in_logs=in_logs)
         if is_positive:
             self.facts = self.facts.given(total > 0)
         return number * total
+
+    def _collected(self, total: Expr) -> Expr:
+        """u - g u + g v as (1 - g) u + g v, so that where g is 1 a large u cannot swamp v."""
+        parameters = self._model.parameters
+        if not total.has(*parameters):
+            return total
+        weights = grouped(term.as_independent(*parameters, as_Add=False)[::-1] for term in total.args)
+        return sp.Add(*(weight * part for part, weight in weights.items()))
 
     def _with_true_zeros(self, term: Expr) -> Expr:
         """A count of 0 times the log of a probability is 0, also where that probability underflows."""
@@ -136,7 +149,9 @@ class IntegrandBuilder:
         """The parameters under which every row is possible."""
         model = self._model
         conditions = sp.And.make_args(sp.And(model.support.condition, model.rows.condition))
-        moving = [part for part in sp.ordered(conditions) if part.has(*model.parameters)]
+        moving = [
+            c for c in sp.ordered(conditions) if c.has(*model.parameters) and not always_holds(c, model)
+        ]
         return model.space & Region(sp.And(*map(self._for_every_row, moving)))
 
     def _for_every_row(self, condition: Basic) -> Basic:
@@ -156,8 +171,15 @@ class IntegrandBuilder:
         return self._by_indicator(condition)
 
     def _by_indicator(self, condition: Basic) -> Basic:
-        """What cannot be made a limit of integration is tested on every row at every node."""
-        met = self._statistic(Kind.LEAST, sp.Piecewise((1, condition), (0, True)))
+        """What cannot be made a limit of integration is tested on every row at every node.
+
+        An inequality fails only by more than rounding, or a probability that rounds to 1 would end a ridge.
+        """
+        cases = (1, condition), (0, True)
+        if hasattr(condition, "gts"):
+            fails = sp.Lt(condition.gts, condition.lts - _SLACK * sp.Abs(condition.lts), evaluate=False)
+            cases = (0, fails), (1, True)
+        met = self._statistic(Kind.LEAST, sp.Piecewise(*cases))
         self._indicators *= met
         return S.true
 
