@@ -1,5 +1,6 @@
 """Hypergeometric and Bessel functions, written through better known functions where they can be."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from math import comb
 
@@ -8,6 +9,7 @@ from sympy import Expr, S
 
 from symbolic_ibf.calculus.algebra.functions import gamma, series_term
 from symbolic_ibf.calculus.algebra.normal import Normaliser
+from symbolic_ibf.calculus.zeta import alternating_zeta, whole_zeta
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.functions import Dawson, Phi, TricomiU
 from symbolic_ibf.core.signs import ANY, NONZERO, POSITIVE
@@ -63,9 +65,29 @@ def hypergeometric(upper: Sequence[Expr], lower: Sequence[Expr], z: Expr, normal
         for b in bottoms:
             if _is_count(a - b):
                 return _without_pair(tops, bottoms, z, a, b, normal)
+    if (over_lines := _over_lines(tops, bottoms, z, normal)) is not None:
+        return over_lines
     named = _NAMED.get((len(tops), len(bottoms)))
     found = named(*sp.ordered(tops), *sp.ordered(bottoms), z, normal) if named else None
     return sp.hyper(tops, bottoms, z) if found is None else found
+
+
+def _over_lines(tops: list[Expr], bottoms: list[Expr], z: Expr, normal: Normaliser) -> Expr | None:
+    """Σ (±1)^j/Π (j + a), where the a are all the same or just two."""
+    shifts = [b - 1 for b in bottoms]
+    if z not in (1, -1) or len(shifts) < 2 or Counter(tops) != Counter([S.One, *shifts]):
+        return None
+    if not all(normal.facts.is_positive(a) and at_zero(a) == a for a in shifts):
+        return None
+    zeta = alternating_zeta if z == -1 else whole_zeta
+    first, last = shifts[0], shifts[-1]
+    if len(set(shifts)) == 1:
+        return times(*shifts, zeta(S(len(shifts)), first))
+    return (
+        over(times(*shifts, minus(zeta(S.One, first), zeta(S.One, last))), last - first)
+        if len(shifts) == 2
+        else None
+    )
 
 
 def _without_pair(

@@ -17,6 +17,11 @@ def alternating_zeta(s: Expr, a: Expr) -> Expr | None:
     return _value(nearest, a) + (s - nearest) * slope + (s - nearest) ** 2 * sp.Dummy("remainder", real=True)
 
 
+def whole_zeta(s: Expr, a: Expr) -> Expr:
+    """Σ 1/(j + a)^s for a whole s; for s = 1, less an infinity that is the same for every a."""
+    return (-1) ** s * sp.polygamma(s - 1, a) / sp.factorial(s - 1)
+
+
 def _value(s: Expr, a: Expr) -> Expr:
     halves = (a / 2, (a + 1) / 2)
     if not s.is_Integer:

@@ -174,7 +174,7 @@ class _Reduced:
         return self._exists(
             u,
             f"T reaches a fixed point in {count}, and R is 1 there, so u is the product of R along the way.",
-            "u is free on the set of fixed points, and determined elsewhere.",
+            "The function u is free on the set of fixed points, and determined elsewhere.",
             self.equations.H1.expr if settled else None,
         )
 

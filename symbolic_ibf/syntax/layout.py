@@ -1,6 +1,7 @@
 """How a statistician arranges a formula, whatever it is then printed in."""
 
 import math
+import re
 from typing import NamedTuple
 
 import sympy as sp
@@ -31,9 +32,14 @@ def ordered_terms(total: Expr) -> list[Expr]:
     return sorted(terms, key=is_negative_term)
 
 
+def _name_key(symbol: sp.Symbol) -> str:
+    """x2 before x10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(9), symbol.name)
+
+
 def _term_key(term: Expr) -> tuple[object, ...]:
     rest = term.as_coeff_Mul()[1]
-    names = sorted(s.name for s in term.free_symbols)
+    names = sorted(map(_name_key, term.free_symbols))
     powers = [factor.as_base_exp() for factor in sp.Mul.make_args(rest)]
     degree = sum(exponent for base, exponent in powers if base.is_Symbol and exponent.is_Rational)
     kind = (term.has(*BIG_OPERATORS), not names, not _is_monomial(term, math.inf))
@@ -130,6 +136,7 @@ def _factor_key(factor: Expr) -> tuple[object, ...]:
         factor.has(*BIG_OPERATORS),
         kinds.index(True),
         is_root and not base.is_number,
+        _name_key(base) if base.is_Symbol else "",
         sp.default_sort_key(base),
     )
 

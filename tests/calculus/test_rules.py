@@ -135,6 +135,10 @@ CLOSED = [
     ("log(abs(x - y))", "x, a, a + 2; y, a, a + 2", ""),
     ("p^(i + j + n)/(i + j + n + 1)", f"i, 0, oo; {ALL}; n, 0, oo", "0 < p < 1/2"),
     ("(i + 1)*(j + 1)*(n + 1)*p^(i + j + n)/(i + j + n + 5)", f"i, 0, oo; {ALL}; n, 0, oo", "0 < p < 1/2"),
+    ("1/(j + a)^2", ALL, "a > 0"),
+    ("(-1)^j/(j + a)^3", ALL, "a > 0"),
+    ("1/((j + a)*(j + b))", ALL, "a > 0, b > 0"),
+    ("x^5*exp(-(x^3 - m)^2)", LINE, ""),
     # Parts of a range, dilogarithms, Bessel functions, and polynomials beside Φ.
     ("exp(-abs(x - m)/b)*log(abs(x))", LINE, "b > 0"),
     ("exp(-b*x)*log(x)", "x, 0, c", "c > 0, b > 0"),

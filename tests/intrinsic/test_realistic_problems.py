@@ -59,6 +59,10 @@ KNOWN = [
         "cases((2*s - 1)/(3*s^2) if s > 1, s*(2 - s)/3 otherwise)",
     ),
     ("Normal(0, s); 1/s", "Laplace(0, b); 1/b", 2, G, "2*exp(2 - pi/2)/pi"),
+    ("Pareto(shape=2, minimum=1)", "Pareto(shape=a, minimum=1); 1/a", 6, A, "2772*(2*a)^6/(a + 2)^12"),
+    ("Beta(1, 1)", "Beta(a, 1); 1/a", 4, A, "140*a^4/(a + 1)^8"),
+    ("LogNormal(0, 1)", "LogNormal(m, 1); flat", 5, G, "sqrt(5/(2*pi))*exp(-(5*m^2 + 1)/2)"),
+    ("Uniform(-1, 1)", "Uniform(-t, t); 1/t", 3, A, "3*min(t, 1/t)^3/2"),
     ("Gumbel(t, 0.0002); flat; t <= 0", "Gumbel(t, 0.0002); flat", 1, "B01", "1 - exp(-exp(-5000*x1))"),
 ]
 
@@ -124,3 +128,9 @@ def test_a_solution_that_is_zero_everywhere_is_not_called_an_improper_prior():
 def test_a_law_with_numbers_projects_onto_its_centre():
     found = ibf.project("Normal(100, 15)", onto="Laplace(m, b)")
     assert [q.expr for q in found.coordinates.values()] == [100, 15 * sp.sqrt(2) / sp.sqrt(sp.pi)]
+
+
+def test_a_projection_that_exists_for_some_laws_is_shown_for_them():
+    text = str(ibf.project("Pareto(shape=a, minimum=1)", onto="Exponential(mean=m)"))
+    assert "For some of these laws" in text
+    assert "a/(a - 1) if a > 1" in text

@@ -11,3 +11,7 @@ def test_a_long_number_is_printed_by_its_powers_and_factorials(text):
 @pytest.mark.parametrize("text", ["n*x/n", "exp(log(x)/3)", "binomial(10, 3)", "x - x", "sqrt(x^2)"])
 def test_a_formula_can_be_shown_as_it_was_written(text):
     assert to_text(as_written(text)) == text
+
+
+def test_numbered_symbols_come_in_order():
+    assert to_text(parse_formula("x10 + x2 + x1*x11*x3")) == "x1*x3*x11 + x2 + x10"

@@ -103,11 +103,7 @@ class Normaliser:
             left, right = self.argument(condition.lhs), self.argument(condition.rhs)
             if S.NaN in (left, right):
                 return S.false
-            if shared := [
-                t for t in left.args if left.is_Add and t.is_Symbol and t in sp.Add.make_args(right)
-            ]:
-                left, right = (side - sp.Add(*shared) for side in (left, right))
-            return self.facts.reduce(relation(left, condition.rel_op, right))
+            return self.facts.reduce(_solved(relation(left, condition.rel_op, right)))
         if isinstance(condition, (sp.And, sp.Or)):
             return condition.func(*map(self.condition, condition.args))
         return condition if condition.is_Atom else self.condition(sp.to_nnf(condition, simplify=False))
@@ -304,6 +300,17 @@ class Normaliser:
                     factor(base, term)
                 )
         return multiplied([*outer, factor(total(multiplied(inner).expr, limits))])
+
+
+def _solved(condition: Basic) -> Basic:
+    """m - s + 2 < m + s as s > 1, so that equal conditions on one symbol are spelt alike."""
+    if not isinstance(condition, Relational):
+        return condition
+    constant, rest = (condition.lhs - condition.rhs).as_coeff_Add()
+    slope, x = rest.as_coeff_Mul()
+    if not (x.is_Symbol and constant.is_Rational and slope.is_Rational):
+        return condition
+    return relation(x, (condition if slope > 0 else condition.reversed).rel_op, -constant / slope)
 
 
 def facts_inside(facts: Facts, limits: Sequence[Limit]) -> Facts:

@@ -73,6 +73,14 @@ def rationalised(value: Expr, normal: Normaliser) -> Iterator[Expr]:
                 yield normal(over(times(product.without(base).expr, conjugate), norm.expr))
 
 
+def cancelled(value: Expr, normal: Normaliser) -> Iterator[Expr]:
+    """(b² - a²)/(b - a) as a + b. The normal form leaves a difference of powers whole."""
+    sums = {base: e for base, e in normal.product(value).powers.items() if base.is_Add and e.is_Integer}
+    pairs = [base for base in sums if len(base.args) == 2 and base.is_polynomial()]
+    if any(base.has(sp.Pow) and sums[base] * sums[other] < 0 for base in pairs for other in pairs):
+        yield Normaliser(normal.facts, thorough=True)(value)
+
+
 def assembled(coefficient: Expr, powers: Powers) -> Expr:
     # A written base may have become a product, which SymPy must flatten.
     nested = [base**e for base, e in powers.items() if base.is_Mul or base.is_Pow or base.is_Rational]

@@ -12,6 +12,7 @@ from symbolic_ibf.calculus.algebra.normal import Normaliser, facts_inside
 from symbolic_ibf.calculus.algebra.polynomials import TooLargeError
 from symbolic_ibf.calculus.algebra.powers import (
     assembled,
+    cancelled,
     rationalised,
     with_binomials,
     with_numbers_joined,
@@ -20,9 +21,9 @@ from symbolic_ibf.calculus.algebra.powers import (
 from symbolic_ibf.calculus.algebra.products import Product, factor, multiplied
 from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.core.functions import Phi, Re, Root
-from symbolic_ibf.core.inequalities import relation
 from symbolic_ibf.core.symbols import Limit, symbols_of
 from symbolic_ibf.core.trees import (
+    BINDERS,
     call,
     is_whole,
     minus,
@@ -30,7 +31,6 @@ from symbolic_ibf.core.trees import (
     plus,
     power,
     size,
-    substituted,
     total,
 )
 
@@ -43,23 +43,18 @@ def tidy(expr: Expr, facts: Facts) -> Expr:
     if expr.is_Atom:
         return expr
     exact = expr.xreplace({f: sp.Rational(str(f)) for f in parts_of(expr, sp.Float)})
-    found = by_cases(exact, Normaliser(facts), _written)
-    conditions = parts_of(found, sp.Rel) if isinstance(found, sp.Piecewise) else []
-    return substituted(found, {condition: _solved(condition) for condition in conditions})
+    return by_cases(exact, Normaliser(facts), _written)
 
 
 def _written(value: Expr, normal: Normaliser) -> Expr:
     writer, value = _Writer(normal), with_fewest_kinks(value, normal)
-    return _shortest(writer.write(value), *map(writer.write, rationalised(value, normal)))
-
-
-def _solved(condition: sp.Rel) -> Basic:
-    """m - s + 2 < m + s as s > 1."""
-    constant, rest = (condition.lhs - condition.rhs).as_coeff_Add()
-    slope, x = rest.as_coeff_Mul()
-    if not (x.is_Symbol and constant.is_Rational and slope.is_Rational):
-        return condition
-    return relation(x, (condition if slope > 0 else condition.reversed).rel_op, -constant / slope)
+    others = (*rationalised(value, normal), *cancelled(value, normal))
+    found = _shortest(writer.write(value), *map(writer.write, others))
+    # ψ(z) + 1/z = ψ(z + 1) can leave a common factor behind in a divisor.
+    divisors = [
+        f.base for f in sp.Mul.make_args(found) if f.is_Pow and f.exp == -1 and f.base.has(sp.polygamma)
+    ]
+    return _shortest(found, found.xreplace({d: sp.factor_terms(d) for d in divisors if not d.has(*BINDERS)}))
 
 
 def expand_logs(expr: Expr, facts: Facts) -> Expr:
@@ -199,7 +194,8 @@ class _Writer:
             if all(base.is_number for slope in slopes for base in slope.powers):
                 shift = sp.Add(*(slope.expr for slope in slopes)) / (2 * a)
                 rest = self._normal.added([*rows[S.Zero], self._normal.product(-a * shift**2)])
-                if not rest.expr.has(x):
+                is_larger = not rest.powers and abs(rest.coefficient) > abs(rows[S.Zero][0].coefficient)
+                if not (rest.expr.has(x) or is_larger):
                     yield a * (x + self.write(shift)) ** 2 + self._write(rest)
 
     def _with_identities(self, written: Expr) -> Expr:

@@ -144,10 +144,34 @@ def _factors(task: Task) -> tuple[Powers, list[Expr]] | None:
     return (first, shared) if all(powers == first for powers in own.values()) else None
 
 
-def to_the_totals(task: Task) -> Iterator[Move]:
+def _are_many_alike(task: Task) -> bool:
     alike = task.is_box and len({(bool(x.is_integer), low, high) for x, low, high in task.limits}) == 1
-    enough = len(task.limits) >= (_FEWEST_COUNTS if task.is_sum else _FEWEST_REALS)
-    if not (alike and enough) or (factors := _factors(task)) is None:
+    return alike and len(task.limits) >= (_FEWEST_COUNTS if task.is_sum else _FEWEST_REALS)
+
+
+def to_logarithms(task: Task) -> Iterator[Move]:
+    """All at once, if but for their own powers the variables occur only through their logarithms."""
+    logs = {call(sp.log, x): S.One for x in task.variables}
+    parts = [*(base for base in task.shape.powers if base not in task.variables), *task.shape.exponent]
+    if task.is_sum or not _are_many_alike(task) or not all(task.integrand.has(log) for log in logs):
+        return
+    if any(depends(substituted(part, logs), task.variables) for part in parts):
+        return
+    x, low, high = task.limits[0]
+    sign = -1 if task.inside.facts.is_negative(call(sp.log, x)) else 1
+    ends = [task.outside(sign * sp.log(end) if end != 0 else -sign * S.Infinity) for end in (low, high)][
+        ::sign
+    ]
+    new: list[Symbol] = []
+    for i in range(len(task.limits)):
+        new.append(task.fresh(f"y{i + 1}", besides=new))
+    old = {x: exponential(sign * y) for x, y in zip(task.variables, new, strict=True)}
+    changed = task.changed(old, times(*old.values()), *(Limit(y, *ends) for y in new))
+    yield becomes(changed, *((y, sign * log) for y, log in zip(new, logs, strict=True)))
+
+
+def to_the_totals(task: Task) -> Iterator[Move]:
+    if not _are_many_alike(task) or (factors := _factors(task)) is None:
         return
     own, totals = factors[0], _Totals(task)
     rest = totals.written(times(*factors[1]))
@@ -160,4 +184,7 @@ def to_the_totals(task: Task) -> Iterator[Move]:
             )
 
 
-RULES = (Rule("passing to the totals of the sample", to_the_totals),)
+RULES = (
+    Rule("passing to logarithms", to_logarithms),
+    Rule("passing to the totals of the sample", to_the_totals),
+)

@@ -174,9 +174,9 @@ def helmert(task: Task) -> Iterator[Move]:
     limits = _coupled(task)
     if any(limit[1:] != _LINE for limit in limits) or parts_of(sp.Tuple(*coupling(task)), (sp.Min, sp.Max)):
         return
-    k, xs = len(limits), [limit.variable for limit in limits]
     if own_kinks(task):
         return
+    k, xs = len(limits), [limit.variable for limit in limits]
     if not any(
         not part.is_Pow or part.exp != 2
         for s in _coupled_sums(task)
@@ -199,12 +199,12 @@ def helmert(task: Task) -> Iterator[Move]:
 
 
 def fold(task: Task) -> Iterator[Move]:
-    """A variable on the whole line that stands in an absolute value, if the integrand is even in it."""
+    """A variable on a range about 0 that stands in an absolute value, if the integrand is even in it."""
     sizes = [a.args[0] for a in parts_of(task.integrand, sp.Abs)] if coupling(task) else []
     for limit in task.limits:
         x = limit.variable
-        if x in sizes and limit[1:] == _LINE and task.is_box and _is_even(task, x, S.Zero):
-            yield becomes(_replaced(task, {x: x}, sp.Integer(2), Limit(x, *_HALF_LINE)))
+        if x in sizes and limit.low == -limit.high and task.is_box and _is_even(task, x, S.Zero):
+            yield becomes(_replaced(task, {x: x}, sp.Integer(2), Limit(x, S.Zero, limit.high)))
 
 
 def to_the_origin(task: Task) -> Iterator[Move]:

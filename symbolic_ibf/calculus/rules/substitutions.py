@@ -147,6 +147,19 @@ def to_a_power(task: Task) -> Iterator[Move]:
         yield from change(task, u, power(x, step), power(u, task.outside(1 / step)))
 
 
+def to_an_odd_power(task: Task) -> Iterator[Move]:
+    """u = x^n for an odd n, which is monotone on the whole line, if the integrand is x^(n-1) g(x^n)."""
+    x, low, high = task.limits[0]
+    orders = {p for part in _inner_parts(task) for p in _powers_of(part, task)}
+    n = _common_step(list(sp.ordered(orders)), task)
+    if n is None or not (n.is_Integer and n.p > 1 and n.p % 2) or task.inside.facts.is_positive(x):
+        return
+    u, own = task.fresh("u"), (task.shape.powers.get(x, S.Zero) + 1) / n - 1
+    rest = substituted(task.shape.without(x), {x**p: u ** (p / n) for p in orders})
+    if own.is_Integer and not depends(rest, [x]):
+        yield becomes(task.over(times(rest, u**own / n), Limit(u, low**n, high**n)), (u, x**n))
+
+
 def to_a_logarithm(task: Task) -> Iterator[Move]:
     """u = ±log x, if that occurs in the exponent, under another function or to an awkward power."""
     x = task.variables[0]
@@ -282,6 +295,7 @@ RULES = _rules(
     to_the_line,
     to_the_centre,
     to_a_power,
+    to_an_odd_power,
     to_standard_range,
     to_a_distribution_function,
     standardise,

@@ -10,7 +10,7 @@ from symbolic_ibf.calculus.hypergeometric import hypergeometric
 from symbolic_ibf.calculus.rules.kernels import exponent_powers
 from symbolic_ibf.calculus.shape import binomial, degree
 from symbolic_ibf.calculus.task import Move, Rule, Task, result
-from symbolic_ibf.calculus.zeta import alternating_zeta
+from symbolic_ibf.calculus.zeta import alternating_zeta, whole_zeta
 from symbolic_ibf.core.functions import Dawson
 from symbolic_ibf.core.trees import at_zero, call, depends, is_whole, minus, over, plus, power, times
 
@@ -114,11 +114,7 @@ def _lerch(z: Expr, s: Expr, a: Expr, task: Task) -> Expr | None:
     if z == -1:
         return alternating_zeta(s, a)
     if z == 1:
-        return (
-            call(sp.zeta, s, a)
-            if not s.is_Integer
-            else (-1) ** s * sp.polygamma(s - 1, a) / sp.factorial(s - 1)
-        )
+        return call(sp.zeta, s, a) if not s.is_Integer else whole_zeta(s, a)
     if (
         a.is_Integer
         and a <= _HIGHEST_POLE
