@@ -70,8 +70,15 @@ def fit(model: Hypothesis, table: Table) -> Fit:
     if not fits:
         table.refuse_extreme_scale()
         raise InputError(f"no value of the parameters of {model.name} makes every row possible", table.source)
-    # Among equally high points a regular one is preferred: the others only failed to settle on it.
-    return max(fits, key=lambda found: found.height + 1e-6 * (found.irregularity is None))
+    return max(fits, key=_merit)
+
+
+def _merit(found: Fit) -> float:
+    """Among equally high points a regular one is preferred: the others only failed to settle on it."""
+    if found.irregularity is None:
+        return found.height + 1e-6
+    is_unbounded = found.irregularity is irregularity.UNBOUNDED
+    return found.height - (0 if is_unbounded else found.likelihood.rounding(found.theta))
 
 
 def _check_rows(likelihood: Likelihood) -> None:

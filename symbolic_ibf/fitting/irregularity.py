@@ -12,10 +12,13 @@ from symbolic_ibf.fitting.likelihood import Likelihood, Matrix
 from symbolic_ibf.fitting.search import SINGULAR, typical_changes
 from symbolic_ibf.fitting.space import NEAR, Space
 from symbolic_ibf.models import Hypothesis
+from symbolic_ibf.numeric import sample_points
 from symbolic_ibf.tables import Vector
 
 _KINKS = (sp.Abs, sp.sign, sp.Min, sp.Max, sp.floor, sp.ceiling)
 _FAR_OUT = 10  # a predictor this large has saturated a link function
+_FALL = 1e-4  # of a log-likelihood, the least that counts
+_BESIDE = 1e-5
 _EXACT_FIT = 1e-11  # standard error over estimate
 
 
@@ -69,24 +72,25 @@ def diagnose(likelihood: Likelihood, space: Space, start: Vector, end: Vector) -
     """Explain a climb that ended at no peak."""
     parameters = likelihood.model.parameters
     gradient, information = likelihood.derivatives(end)
-    if is_unbounded(likelihood, space, end) or _is_exact_fit(end, information):
+    is_density = not likelihood.model.discrete  # probabilities are bounded
+    if is_density and (is_unbounded(likelihood, space, end) or _is_exact_fit(end, information)):
         return UNBOUNDED
     if tied := collinear(likelihood):
         return _singular(tied, "their covariates are collinear, or so nearly that they need centring")
-    if space.holds_back(end, gradient, typical_changes(end, information)):
+    is_held = space.holds_back(end, gradient, typical_changes(end, information))
+    if is_held and not _needs_its_gap(likelihood, space, end):
         names = _named(space.at_edge(end))
         return Irregularity(
             Kind.BOUNDARY, f"the maximum lies on the boundary of the parameter space, in {names}"
         )
     if space.at_edge(end):
-        return Irregularity(
-            Kind.NOT_FOUND, "the search ended on the boundary of the parameter space, at no maximum"
-        )
+        return _AT_THE_EDGE
     with np.errstate(all="ignore"):
         is_level = np.nan_to_num(gradient**2 / np.abs(np.diag(information))).max() < 1e-6
     if is_level and (tied := _undetermined(information, parameters)) and _is_unidentified(likelihood, start):
         return _singular(tied, "other values give the same likelihood")
-    if max(np.abs(p).max() for block in likelihood.blocks(end) for p in block.predictors) > _FAR_OUT:
+    is_far = max(np.abs(p).max() for block in likelihood.blocks(end) for p in block.predictors) > _FAR_OUT
+    if is_far or _stays_level(likelihood, space, end, information):
         cause = "under separation, when the covariates predict some of the outcomes exactly"
         return Irregularity(
             Kind.SEPARATION,
@@ -95,7 +99,9 @@ def diagnose(likelihood: Likelihood, space: Space, start: Vector, end: Vector) -
                 f"; this happens {cause}" if likelihood.model.covariates and likelihood.model.discrete else ""
             ),
         )
-    if is_level:
+    if _needs_its_gap(likelihood, space, end):
+        return _AT_THE_EDGE
+    if is_level and likelihood.rounding(end) < _FALL:
         return _singular(tied or list(parameters), "the log-likelihood is flat at its maximum")
     return NOT_FOUND
 
@@ -106,18 +112,48 @@ UNBOUNDED = Irregularity(
     "as when the model fits the data exactly",
 )
 NOT_FOUND = Irregularity(Kind.NOT_FOUND, "the search for the maximum of the likelihood did not converge")
+_AT_THE_EDGE = Irregularity(
+    Kind.NOT_FOUND, "the search ended on the boundary of the parameter space, at no maximum"
+)
 
 
 def is_unbounded(likelihood: Likelihood, space: Space, end: Vector) -> bool:
     """Whether the log-likelihood still climbs as steeply as a logarithm right next to a bound."""
     height = likelihood.value(end)
-    gaps = np.where(end - space.low < space.high - end, end - space.low, end - space.high)
+    gaps = space.gaps(end)
     for j in np.flatnonzero(np.abs(gaps) < NEAR):
         back = end.copy()
         back[j] += 10 * gaps[j]
         if 0.1 < height - likelihood.value(back) < np.inf:
             return True
     return height == np.inf
+
+
+def _needs_its_gap(likelihood: Likelihood, space: Space, end: Vector) -> bool:
+    """Whether the log-likelihood drops between the point and a bound beside it.
+
+    The search has then stopped somewhere on a ridge that runs into a corner, not at a maximum on the bound.
+    """
+    gaps = space.gaps(end)
+    nearer = end - 0.9 * np.where(np.abs(gaps) < _BESIDE, gaps, 0)
+    return _FALL < likelihood.value(end) - likelihood.value(nearer) < np.inf
+
+
+def _stays_level(likelihood: Likelihood, space: Space, end: Vector, information: Matrix) -> bool:
+    """Whether the log-likelihood rises as some parameter grows to its value, and does not fall beyond it.
+
+    The other parameters follow it as the information says.
+    """
+    scales = typical_changes(end, information)
+    scaled = information * scales * scales[:, None]
+    if not np.isfinite(scaled).all():
+        return False
+    inverse = np.linalg.pinv(scaled + SINGULAR * np.eye(len(end)), rcond=0) * scales
+    floor = likelihood.value(end) - _FALL
+    return any(
+        space.contains(end + step) and likelihood.value(end + step) > floor > likelihood.value(end - step)
+        for step in inverse * (end / np.diag(inverse))[:, None]
+    )
 
 
 def _is_exact_fit(end: Vector, information: Matrix) -> bool:
@@ -133,13 +169,25 @@ def collinear(likelihood: Likelihood) -> list[Symbol]:
     return _undetermined(total, likelihood.model.parameters)
 
 
-def _is_unidentified(likelihood: Likelihood, theta: Vector) -> bool:
-    """Whether the rows' scores are linearly dependent away from the maximum as well."""
+def _is_unidentified(likelihood: Likelihood, start: Vector) -> bool:
+    """Whether the rows' scores are linearly dependent away from the maximum as well.
+
+    The start may itself lie on a plateau, so a point chosen without the data must not belie it.
+    """
+    model = likelihood.model
+    points = sample_points(model.space, model.parameters, 1)
+    others = (
+        _score_products(likelihood, np.array([float(at[p]) for p in model.parameters])) for at in points
+    )
+    totals = [_score_products(likelihood, start), *(total for total in others if np.isfinite(total).all())]
+    return all(_undetermined(total, model.parameters) for total in totals)
+
+
+def _score_products(likelihood: Likelihood, theta: Vector) -> Matrix:
     scores = likelihood.reduced.scores
     products = {(j, k): scores[j] * scores[k] for j, k in likelihood.reduced.curvatures}
     with np.errstate(all="ignore"):
-        total = sum(likelihood.total(block, products) for block in likelihood.blocks(theta))
-    return bool(_undetermined(np.asarray(total), likelihood.model.parameters))
+        return np.asarray(sum(likelihood.total(block, products) for block in likelihood.blocks(theta)))
 
 
 def _undetermined(information: Matrix, parameters: tuple[Symbol, ...]) -> list[Symbol]:

@@ -17,6 +17,7 @@ from symbolic_ibf.tables import Table, Vector
 Matrix = NDArray[np.float64]
 
 _BLOCK_ROWS = 16_384  # few enough for a block of the design to stay in the processor's cache
+_ROUNDING = 1e-15
 _COLLINEAR = 1e-11  # the share of a column's length that the others leave
 
 
@@ -94,6 +95,13 @@ class Likelihood:
         with np.errstate(all="ignore"):
             total = sum(block.evaluate(self._kernel).sum() for block in self.blocks(theta)) + self._base_total
         return -np.inf if np.isnan(total) else float(total)
+
+    def rounding(self, theta: Vector) -> float:
+        """Roughly what `value` may be off by. It is large where huge terms cancel, as near a limiting law."""
+        with np.errstate(all="ignore"):
+            block = next(self.blocks(theta))
+            sizes = [np.abs(block.evaluate(term)).mean() for term in Add.make_args(self._kernel)]
+        return _ROUNDING * self.table.n * float(np.nansum(sizes))
 
     def gradient(self, theta: Vector) -> Vector:
         with np.errstate(all="ignore"):

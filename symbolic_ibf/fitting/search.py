@@ -16,6 +16,7 @@ _NEWTON_STEPS = 12
 _ROUNDS = 4
 _PROBE = 0.01  # standard errors
 _RESOLUTION = 1e-12
+_DROWNING = 10  # a bound on the rounding of the log-likelihood, beyond which any peak may be noise
 _VAGUE = 5  # standard error over estimate
 _DISTANCES = (0.1, 1.0, 1e-2, 1e-3, 1e-4)  # standard errors
 
@@ -81,7 +82,11 @@ def _falls_away(likelihood: Likelihood, space: Space, theta: Vector, steps: Matr
     """
     errors = np.linalg.norm(steps, axis=1)
     vague = np.flatnonzero(errors > _VAGUE * np.abs(theta))
-    height = likelihood.value(theta) if vague.size else np.nan
+    rounding = likelihood.rounding(theta)
+    if rounding > _DROWNING or not vague.size:
+        return rounding <= _DROWNING
+    height = likelihood.value(theta)
+    distances = [distance for distance in _DISTANCES if distance**2 > rounding]
 
     def falls(direction: Vector, distance: float) -> bool:
         sides = (theta + distance * direction, theta - distance * direction)
@@ -90,7 +95,7 @@ def _falls_away(likelihood: Likelihood, space: Space, theta: Vector, steps: Matr
             for side in sides
         )
 
-    return all(any(falls(steps @ steps[j] / errors[j], distance) for distance in _DISTANCES) for j in vague)
+    return all(any(falls(steps @ steps[j] / errors[j], distance) for distance in distances) for j in vague)
 
 
 def climb(likelihood: Likelihood, space: Space, theta: Vector) -> Peak | Vector:

@@ -78,9 +78,13 @@ class Space:
         steps = np.diag(1e-4 * scales)
         return np.array([self.margins(theta + step) - self.margins(theta - step) for step in steps]).T / 2e-4
 
+    def gaps(self, theta: Vector) -> Vector:
+        """Each parameter less its nearer bound."""
+        return theta - np.where(theta - self.low < self.high - theta, self.low, self.high)
+
     def at_edge(self, theta: Vector) -> list[Symbol]:
         """The parameters of the conditions that the point barely meets."""
-        gaps = np.minimum(theta - self.low, self.high - theta)
+        gaps = np.abs(self.gaps(theta))
         edge = {
             p for p, gap, t in zip(self.parameters, gaps, theta, strict=True) if gap <= NEAR * (1 + abs(t))
         }

@@ -44,8 +44,10 @@ class Scanner:
                 return self._swept(theta)
         return None
 
-    def _height(self, theta: Vector) -> float:
-        return self.likelihood.value(theta) if self.space.contains(theta) else -np.inf
+    def _height(self, theta: Vector, best: float = -np.inf) -> float:
+        """If above the best so far, it is lowered by what rounding may have added."""
+        height = self.likelihood.value(theta) if self.space.contains(theta) else -np.inf
+        return height - self.likelihood.rounding(theta) if best < height < np.inf else height
 
     def _swept(self, theta: Vector) -> Vector:
         best = self._height(theta)
@@ -54,7 +56,7 @@ class Scanner:
             for j in self.random.permutation(len(theta)):
                 for value in () if j in self.slopes and theta[j] == 0 else self.candidates[j]:
                     trial = np.concatenate([theta[:j], [value], theta[j + 1 :]])
-                    if best < (height := self._height(trial)) < np.inf:
+                    if best < (height := self._height(trial, best)) < np.inf:
                         theta, best = trial, height
             if best - before < 1:
                 break

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from symbolic_ibf.marginals.arrays import Array, Indices, log_sum
 from symbolic_ibf.marginals.coordinates import LEVEL
-from symbolic_ibf.marginals.faces import SPACING, Faces, sections_at_faces
+from symbolic_ibf.marginals.faces import NEGLIGIBLE, SPACING, Faces, Sloped, sections_at_faces
 from symbolic_ibf.marginals.peaks import LogIntegrand, Peaks, State, climb
 
 MOST_GRID_DIMENSIONS = 4
@@ -85,21 +85,38 @@ def integrate_logs(
 def _mind_faces(
     integrand: LogIntegrand, faces: Faces, peaks: Peaks, result: Integrals, effort: Effort
 ) -> None:
-    """Beyond a face the integrand is continued straight outwards, which cuts off a slanting ridge.
+    """Continued straight out from a face, an endless slanting ridge ends, and a sinking one may not.
 
     So where mass reaches a face, sections parallel to it tell how that mass really falls off.
     """
-    peaks = peaks[np.flatnonzero((peaks.state == State.FOUND) & (result.log[peaks.owner] != np.inf))]
+    main, count = _heaviest(peaks), result.log.size
     rough = Effort(LEVEL / 10, effort.nodes // 10, looks_afar=False)
+    sloped = Sloped.nowhere(integrand, count, main.centre.shape[1])
+    is_endless, is_rising, is_unknown = np.zeros((3, count), bool)
+    mass, beyond = np.zeros((2, count))
+    mass[main.owner] = main.log_mass
+    floor = np.full(count, np.inf)
+    floor[main.owner] = main.height - NEGLIGIBLE
+    peaks = peaks[np.flatnonzero(peaks.height > floor[peaks.owner])]
     for sections in sections_at_faces(integrand, faces, peaks):
-        inner, at, outer = integrate_logs(sections, sections.starts, rough).log.reshape(3, -1)
-        owner = sections.owner
-        slope, continued = (at - inner) / SPACING, (outer - at) / SPACING
-        matters = ~(at < result.log[owner] - _DEEPEST_PLATEAU)
-        doubt = np.exp(at - result.log[owner]) * abs(1 / slope - 1 / continued)
-        result.error[owner[matters]] += np.where(slope < 0, doubt, np.inf)[matters]
-        result.log[owner[matters & (abs(slope) < LEVEL)]] = np.inf
-    result.error[result.log == np.inf] = 0.0
+        deep, inner, at, outer = integrate_logs(sections, sections.starts, rough).log.reshape(4, -1)
+        slope, continued, owner = (inner - deep) / SPACING, (outer - at) / SPACING, sections.owner
+        height = inner + SPACING * slope - mass[owner]
+        is_endless[owner] |= (abs(slope) < LEVEL) & (height > -NEGLIGIBLE)
+        is_rising[owner] |= ~(slope < 0) & ~(inner < mass[owner] - NEGLIGIBLE)
+        is_unknown[owner] |= (slope < 0) & (at == np.inf)  # the ridge runs into a corner
+        slants = (slope < -LEVEL) & np.isfinite(slope) & ~(abs(slope - continued) < LEVEL)
+        sloped.add(sections, np.where(slants, slope, np.nan))
+        beyond[owner[slants]] += (np.exp(height) / -slope)[slants]
+    again = main[np.flatnonzero((sloped.is_changed & ~is_endless & (result.log == np.inf))[main.owner])]
+    if again.owner.size:
+        log, result.error[again.owner] = integrate_logs(
+            lambda which, u: sloped(again.owner[which], u), again.centre[:, None, :], effort
+        )
+        result.log[again.owner] = np.where(log == np.inf, np.nan, log)
+    result.error[:] += np.where(np.isfinite(result.log), beyond * np.exp(mass - result.log), 0.0)
+    result.log[is_unknown | (is_rising & np.isfinite(result.log))] = np.nan
+    result.log[is_endless], result.error[is_endless] = np.inf, 0.0
 
 
 def integrate_in_frames(integrand: LogIntegrand, frames: Array, effort: Effort) -> Integrals:

@@ -8,16 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from symbolic_ibf.marginals.arrays import Array, Indices
-from symbolic_ibf.marginals.peaks import LogIntegrand, Peaks
+from symbolic_ibf.marginals.peaks import LogIntegrand, Peaks, State
 
 Faces = Callable[[Indices, Array], Array]
 """Given b integrands' numbers and a point for each, gives each coordinate's two ends, (2, b, d)."""
 
+NEGLIGIBLE = 30  # in logs
 SPACING = 4.0
 """Between the sections at a face."""
 
 _NEAR = 8  # widths of a peak
-_NEGLIGIBLE = 30  # in logs
 _CLEARANCE = 10  # nearer to a face than this, rounding begins to show
 _LONGEST = 1e9
 _BASES = (0, 1, -1, 5, -5, 15)
@@ -66,10 +66,12 @@ def _along(
 
 @dataclass(frozen=True)
 class Sections:
-    """Integrands with one coordinate held: for each owner inside a face, then on it, then beyond it."""
+    """Integrands with one coordinate held: for each owner two inside a face, one on it and one beyond."""
 
     integrand: LogIntegrand
     owner: Indices
+    end: int
+    """0 for the lower face, and 1 for the upper."""
     axis: int
     points: Array
     """A point of each section, near its peak."""
@@ -83,21 +85,54 @@ class Sections:
         return self.integrand(self.owner[which % self.owner.size], whole)
 
 
+@dataclass(frozen=True)
+class Sloped:
+    """Integrands that fall at given slopes beyond some faces. The arrays are (2, integrands, d)."""
+
+    integrand: LogIntegrand
+    ends: Array
+    slopes: Array
+
+    @classmethod
+    def nowhere(cls, integrand: LogIntegrand, count: int, dimension: int) -> "Sloped":
+        ends = np.multiply.outer([-np.inf, np.inf], np.ones((count, dimension)))
+        return cls(integrand, ends, np.zeros(ends.shape))
+
+    @property
+    def is_changed(self) -> NDArray[np.bool_]:
+        return np.asarray(self.slopes.any(axis=(0, 2)))
+
+    def add(self, sections: Sections, slopes: Array) -> None:
+        """Where a slope is nan, the integrand stays as it is."""
+        chosen = np.flatnonzero(~np.isnan(slopes))
+        place = sections.end, sections.owner[chosen], sections.axis
+        self.ends[place] = sections.points[2 * sections.owner.size + chosen, sections.axis]
+        self.slopes[place] = slopes[chosen]
+
+    def __call__(self, owner: Indices, u: Array) -> Array:
+        clipped = np.clip(u, *self.ends[:, owner, None])
+        fall = np.where(u < clipped, *self.slopes[:, owner, None]) * abs(u - clipped)
+        return np.asarray(self.integrand(owner, clipped) + fall.sum(axis=2))
+
+
 def sections_at_faces(integrand: LogIntegrand, faces: Faces, peaks: Peaks) -> Iterator[Sections]:
-    """At each face, for the integrands that have a peak which may reach it."""
+    """At each face, for the integrands with a peak that may reach it, or a climb that ran through it."""
     if not peaks.owner.size:
         return
     ends, spread = faces(peaks.owner, peaks.centre), peaks.frame.swapaxes(1, 2) @ peaks.frame
+    is_found, has_run = peaks.state == State.FOUND, peaks.state == State.UNBOUNDED
     for end, axis in np.ndindex(2, peaks.centre.shape[1]):
         side, way = 2 * end - 1, ends[end, :, axis] - peaks.centre[:, axis]
-        if not np.isfinite(way).all():
+        if not np.isfinite(way).any():
             continue
         variance = spread[:, axis, axis]
-        crest = peaks.centre + (way / variance)[:, None] * spread[:, axis]
-        is_high = integrand(peaks.owner, crest[:, None, :])[:, 0] > peaks.height - _NEGLIGIBLE
-        reaching = np.flatnonzero(is_high | (side * way < _NEAR * np.sqrt(variance)))
+        crest = peaks.centre + np.where(is_found[:, None], (way / variance)[:, None] * spread[:, axis], 0)
+        crest[:, axis] = ends[end, :, axis]
+        is_high = integrand(peaks.owner, crest[:, None, :])[:, 0] > peaks.height - NEGLIGIBLE
+        is_near = is_high | (side * way < _NEAR * np.sqrt(variance))
+        reaching = np.flatnonzero((is_found & is_near) | (has_run & (side * way < 0)))
         owner, first = np.unique(peaks.owner[reaching], return_index=True)
         if owner.size:
             step = side * SPACING * np.eye(crest.shape[1])[axis]
-            points = np.vstack([crest[reaching[first]] + place * step for place in (-1, 0, 1)])
-            yield Sections(integrand, owner, axis, points)
+            points = np.vstack([crest[reaching[first]] + place * step for place in (-2, -1, 0, 1)])
+            yield Sections(integrand, owner, end, axis, points)

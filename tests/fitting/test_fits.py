@@ -16,7 +16,9 @@ LOGISTIC = "Bernoulli(1/(1 + exp(-(a + b*x))))"
 
 def fitted(model, y, **covariates):
     model = Model(model) if isinstance(model, str) else model
-    counts = model.pmf or (model.model or "").startswith(("Bernoulli", "Poisson", "Geometric", "Negative"))
+    counts = model.pmf or (model.model or "").startswith(
+        ("Bernoulli", "Binomial", "Poisson", "Geometric", "Negative")
+    )
     other = Model("Poisson(7)" if counts else "Normal(7, 7)")
     problem = Problem(other, model, observed="y", covariates=list(covariates))
     bound = bind(problem, {"y": y, **covariates})
@@ -117,6 +119,31 @@ def test_no_information_is_given_without_a_regular_maximum(model, y, x, kind):
     found = fitted(model, y, x=x)
     assert (found.irregularity.kind, found.information) == (kind, None)
     assert (found.loglik is None) == (kind is not Kind.SINGULAR)
+
+
+@pytest.mark.parametrize(
+    ("model", "where", "y"),
+    [
+        ("Binomial(5, 1/(1 + exp(-m - d*x)))", None, [1, 2, 1, 5, 5, 5]),
+        ("Binomial(5, w*r^x/(1 + w*r^x))", "w > 0, r > 0", [1, 2, 1, 5, 5, 5]),
+        ("Binomial(5, p*exp(d*x)/(1 - p + p*exp(d*x)))", "0 < p < 1", [1, 2, 1, 0, 0, 0]),
+        ("Binomial(5, p*exp(d*x)/(1 - p + p*exp(d*x)))", "0 < p < 1", [0, 0, 0, 1, 2, 3]),
+        ("Binomial(5, Phi(m + d*x))", None, [1, 2, 1, 5, 5, 5]),
+        ("Poisson(l/r^x)", "l > 0, r > 0", [1, 2, 1, 0, 0, 0]),
+        ("NegativeBinomial(k, k/(k + m))", "m > 0", [2, 3, 2, 3, 1, 2, 3, 2]),
+    ],
+)
+def test_a_point_on_an_endless_rise_is_no_estimate(model, where, y):
+    found = fitted(Model(model, where=where), y, x=np.arange(len(y)) // 3)
+    assert (found.loglik, found.estimates, found.information) == (None, {}, None)
+
+
+def test_rounding_near_a_limiting_law_hides_no_maximum():
+    y = np.array([4, 9, 15, 7, 12, 16, 8, 10])
+    sizes = np.geomspace(5, 500, 2000)[:, None]
+    profile = stats.nbinom.logpmf(y, sizes, sizes / (sizes + y.mean())).sum(axis=1)
+    found = fitted(Model("NegativeBinomial(exp(k), exp(k)/(exp(k) + m))", where="m > 0"), y)
+    assert found.loglik == pytest.approx(profile.max(), abs=1e-6)
 
 
 @pytest.mark.parametrize(
