@@ -81,7 +81,12 @@ def _falls_away(likelihood: Likelihood, space: Space, theta: Vector, steps: Matr
     the log-likelihood itself must fall on both sides as the information says, at some distance.
     """
     errors = np.linalg.norm(steps, axis=1)
-    vague = np.flatnonzero(errors > _VAGUE * np.abs(theta))
+    is_vague = errors > _VAGUE * np.abs(theta)
+    for indices, design in zip(likelihood.indices, next(likelihood.blocks(theta)).designs, strict=True):
+        if len(indices) > 1:  # a coefficient near zero is vague only if its error moves the predictor far
+            reach = errors[indices] * np.abs(design).max(axis=1)
+            is_vague[indices] &= (reach > 1) | (reach == 0)
+    vague = np.flatnonzero(is_vague)
     rounding = likelihood.rounding(theta)
     if rounding > _DROWNING or not vague.size:
         return rounding <= _DROWNING
