@@ -20,6 +20,7 @@ NUMERIC = (
     ("exponential-vs-weibull", "H1.arithmetic"),
     ("poisson-mean", "H1.geometric"),
     ("exponential-vs-gamma", "H1.arithmetic"),
+    ("exponential-vs-gamma", "H1.geometric"),
 )
 
 

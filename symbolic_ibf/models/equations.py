@@ -161,7 +161,12 @@ def _of_terms(terms: Terms, u: Symbol, facts: Facts, depth: int) -> list[Expr]:
             else:
                 continue
             found = [root for value in values for root in _inverted(base, value, u, facts, depth)]
-            return found + _roots(lowest, u, facts, depth - 1)
+            # Where the ratio has a pole, the other terms need not vanish with the lowest.
+            return found + [
+                root
+                for root in _roots(lowest, u, facts, depth - 1)
+                if is_finite(base.xreplace({u: root})) or all(f.xreplace({u: root}) == 0 for f in functions)
+            ]
     raise UnsolvedError(terms)
 
 

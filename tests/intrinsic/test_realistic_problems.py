@@ -5,8 +5,10 @@ import pytest
 import sympy as sp
 
 import symbolic_ibf as ibf
+from symbolic_ibf.core.facts import Facts
 from symbolic_ibf.intrinsic import Deriver
 from symbolic_ibf.models import Model, Problem
+from symbolic_ibf.models.equations import roots
 from symbolic_ibf.numeric import evaluate, sample_points
 from symbolic_ibf.numeric.landmarks import depth
 from symbolic_ibf.syntax import parse_formula
@@ -134,3 +136,13 @@ def test_a_projection_that_exists_for_some_laws_is_shown_for_them():
     text = str(ibf.project("Pareto(shape=a, minimum=1)", onto="Exponential(mean=m)"))
     assert "For some of these laws" in text
     assert "a/(a - 1) if a > 1" in text
+
+
+def test_a_zero_of_one_term_of_a_score_is_no_root():
+    t = parse_formula("t")
+    assert roots(parse_formula("2*(a + t)/(4 + (a - t)^2) - 4*t/(4 + (a - t)^2)"), t, Facts()) == [
+        parse_formula("a")
+    ]
+    assert set(roots(t**2 * sp.exp(t) - t * sp.exp(t), t, Facts())) == {0, 1}
+    nearest = ibf.project("Cauchy(a, 1)", onto="Cauchy(t, 1)", where="t <= -3/2")["t"]
+    assert nearest.expr == parse_formula("min(a, -3/2)")

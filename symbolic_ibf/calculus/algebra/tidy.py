@@ -191,8 +191,8 @@ class _Writer:
         """ax² + bx + c, with a number a, as a(x - m)² and a rest."""
         if rows.keys() == {0, 1, 2} and len(rows[S(2)]) == 1 == len(rows[S(2)][0].powers):
             a, slopes = rows[S(2)][0].coefficient, [term.without(x) for term in rows[S.One]]
-            if all(base.is_number for slope in slopes for base in slope.powers):
-                shift = sp.Add(*(slope.expr for slope in slopes)) / (2 * a)
+            if len(slopes) == 1 and all(e == 1 for e in slopes[0].powers.values()):
+                shift = slopes[0].expr / (2 * a)
                 rest = self._normal.added([*rows[S.Zero], self._normal.product(-a * shift**2)])
                 is_larger = not rest.powers and abs(rest.coefficient) > abs(rows[S.Zero][0].coefficient)
                 if not (rest.expr.has(x) or is_larger):
