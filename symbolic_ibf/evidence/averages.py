@@ -117,7 +117,7 @@ def average_over_subsets(
     drawn = random_subsets(n, k, _PILOT_SIZE * has_pilot, budget.seed + 1)
     kept = [(block, _log_factors(marginals, plain, block).values) for block in drawn]
     ordered = _ordered(kept)
-    window, tally = Window.around(ordered, 0.5, 0.5), _Tally(n, with_squares=is_selection)
+    window, tally = Window.around(ordered, 0.5, 0.5), _Tally(n, k, is_selection)
     done = 0
     for block in blocks():
         factors = _log_factors(marginals, plain, block)
@@ -126,6 +126,7 @@ def average_over_subsets(
             kept.append((block, factors.values.copy()))
         tally.add(block, factors)
         done += factors.values.size
+        del factors  # so that the next block gets its memory, which is still in the cache
         _log.info("averaging over %d training samples: %d%%", examined, 100 * done // examined)
     counts = k, total, examined, tally.unusable - tally.undecided, tally.undecided, seed
     if not tally.used:
@@ -215,12 +216,9 @@ class _Sums:
         self.by_row = np.zeros(n)
 
     def add(self, block: Block, values: Array, scale: float = 1.0) -> None:
-        across, down = np.einsum("ij->i", values), values.sum(axis=0)
-        self.add_margins(block, scale * across, scale * down)
+        across, down = scale * np.einsum("ij->i", values), scale * values.sum(axis=0)
         if self.squares is not None:
             self.squares += scale**2 * float(np.einsum("ij,ij", values, values))
-
-    def add_margins(self, block: Block, across: Array, down: Array) -> None:
         self.total += float(across.sum())
         for rows in block.left:
             np.add.at(self.by_row, rows, across)
@@ -235,12 +233,15 @@ class _Sums:
 
 
 class _Tally:
-    def __init__(self, n: int, with_squares: bool) -> None:
+    def __init__(self, n: int, k: int, is_selection: bool) -> None:
+        self._is_selection = is_selection
         self.unusable = self.undecided = 0
         self.largest = -inf
         self.counts = _Sums(n)
-        self.logs = _Sums(n, with_squares)
-        self.factors = _Sums(n, with_squares)
+        if not is_selection:  # all the sets are counted at once, and the unusable ones taken away later
+            self.counts.total, self.counts.by_row[:] = comb(n, k), comb(n, k) * k / n
+        self.logs = _Sums(n, is_selection)
+        self.factors = _Sums(n, is_selection)
         """Of B01 over the largest B01 so far, which cannot overflow."""
 
     @property
@@ -252,19 +253,19 @@ class _Tally:
         values, unusable, undecided, plain, _, greatest = factors
         self.unusable += unusable
         self.undecided += undecided
+        if self._is_selection:
+            self.counts.add(block, np.ones(block.shape))
+        if unusable:
+            missing = np.isnan(values)
+            self.counts.add(block, -1.0 * missing)
         if unusable == values.size:
             return
         largest = greatest if plain is not None else float(np.fmax.reduce(values, axis=None))
         if largest > self.largest:
             self.factors.rescale(exp(self.largest - largest))
             self.largest = largest
-        height, width = block.shape
         if unusable:
-            missing = np.isnan(values)
-            self.counts.add(block, 1.0 - missing)
             values[missing] = 0.0
-        else:
-            self.counts.add_margins(block, np.full(height, float(width)), np.full(width, float(height)))
         self.logs.add(block, values)
         if plain is not None:
             self.factors.add(block, plain, exp(-self.largest))

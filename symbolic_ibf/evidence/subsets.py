@@ -1,6 +1,7 @@
 """Sets of k rows out of n, a block at a time: all of them, or a seeded selection."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from math import comb
 from typing import NamedTuple
 
@@ -61,7 +62,7 @@ def _subsets_of(start: int, stop: int, k: int) -> Iterator[Block]:
     """A set lies in one half of the rows, or joins a set from each half."""
     if comb(stop - start, k) <= _LISTED_AT_MOST:
         if k <= stop - start:
-            yield Block.of(start + _table(stop - start, k))
+            yield Block.of(start + _short_table(stop - start, k))
         return
     middle = (start + stop) // 2
     yield from _subsets_of(start, middle, k)
@@ -89,3 +90,6 @@ def _table(n: int, k: int) -> Indices:
         following = np.arange(choices.sum()) + np.repeat(least - offsets, choices)
         table = np.vstack([np.repeat(table, choices, axis=1), following])
     return table
+
+
+_short_table = lru_cache(maxsize=4)(_table)

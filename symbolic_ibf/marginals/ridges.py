@@ -28,6 +28,7 @@ Mask = NDArray[np.bool_]
 
 # Where a predictor's tails are read. The nearer pair serves where a double exponential overflows.
 _FAR, _NEARER = (2.0**100, 2.0**200), (300.0, 600.0)
+_ROWS_TRIED_FIRST = 499
 _LEVEL = 1e-9
 _LOWEST_LEVEL = -15  # a lower one may be what rounding leaves of a probability of 0
 _STEEP = 1e-9  # the least fall of a log density, for each unit of a predictor, that counts as exponential
@@ -52,7 +53,15 @@ class Ridges:
     """The gradient of the log of the prior."""
 
     def judge(self, columns: Columns) -> Verdicts:
-        """The columns have the shape (rows, samples)."""
+        """The columns have the shape (rows, samples). More rows only ask more, so a few may settle it."""
+        step = len(columns[self.reduced.model.observation]) // _ROWS_TRIED_FIRST
+        if step > 1:
+            verdicts = self._judged({name: column[::step] for name, column in columns.items()})
+            if not verdicts.is_infinite.any():
+                return verdicts
+        return self._judged(columns)
+
+    def _judged(self, columns: Columns) -> Verdicts:
         with np.errstate(all="ignore"):
             designs = [self._in_rows(self._weights(p), columns) for p in self._predictors]
             walls = [self._in_rows(wall, columns) for wall in (*self.walls, self.tilt) if any(wall)]

@@ -88,3 +88,12 @@ def test_a_nearly_separated_logistic_sample():
     found = integrand.integrate(columns_of(integrand, x=x[:, None], g=g[:, None], z=z[:, None]), EFFORT)
     assert found.log[0] == pytest.approx(np.log(transform[0] / np.pi), abs=1e-5)
     assert found.error[0] < 1e-3
+
+
+@pytest.mark.parametrize(("count", "is_infinite"), [(0, True), (1, False)])
+def test_one_row_among_thousands_can_decide(count, is_infinite):
+    integrand = integrand_of("Poisson(exp(a + b*g + c*z))")
+    g, z, x = np.zeros((3000, 1)), np.linspace(0, 1, 3000)[:, None], np.ones((3000, 1))
+    g[1], x[1] = 1, count
+    verdicts = integrand.ridges().judge(columns_of(integrand, g=g, z=z, x=x))
+    assert verdicts.is_infinite.tolist() == [is_infinite]
