@@ -126,7 +126,6 @@ def average_over_subsets(
             kept.append((block, factors.values.copy()))
         tally.add(block, factors)
         done += factors.values.size
-        del factors  # so that the next block gets its memory, which is still in the cache
         _log.info("averaging over %d training samples: %d%%", examined, 100 * done // examined)
     counts = k, total, examined, tally.unusable - tally.undecided, tally.undecided, seed
     if not tally.used:
