@@ -38,6 +38,7 @@ class Effort:
     tolerance: float
     nodes: int
     looks_afar: bool = True
+    meets_jumps: bool = False
 
 
 class Integrals(NamedTuple):
@@ -189,7 +190,7 @@ def _by_grids(integrand: LogIntegrand, peaks: Peaks, every: Peaks, effort: Effor
     reach, beyond = _widened(integrand, peaks, reach, effort)
     step = 1.0
     log = _trapezoid(integrand, peaks, _axes(reach, step))
-    change = np.full(log.size, np.inf)
+    change, erratic = np.full(log.size, np.inf), np.zeros(log.size)
     diverges = beyond > _ENDLESS
     log[np.isnan(beyond)] = np.nan
     active = np.flatnonzero(beyond <= _ENDLESS)
@@ -203,7 +204,10 @@ def _by_grids(integrand: LogIntegrand, peaks: Peaks, every: Peaks, effort: Effor
         elsewhere[finest >= step] = 0.0
         # Across a kink two grids can agree by chance, so the one before must not have been far off.
         settled = (change[active] < effort.tolerance) & (earlier < min(1e5 * effort.tolerance, 0.02))
+        # Across a jump the error falls only as the step does, and each change shows a random part of it.
+        erratic[active] = np.where(settled, 0.0, np.maximum(erratic[active] / 1.45, 3 * change[active]))
         active = active[~settled | (elsewhere[active] > 0)]
+    change = np.maximum(change, erratic) if effort.meets_jumps else change
     return Integrals(np.where(diverges, np.inf, log), np.where(diverges, 0.0, change + beyond + elsewhere))
 
 

@@ -1,6 +1,7 @@
 """Least squares on many samples at once, in which rounding cannot hide a singular design or an exact fit."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -94,6 +95,11 @@ class LeastSquares:
             **{symbol: squares[i] for i, symbol in self.squares.items()},
             **{symbol: slopes[place] for place, symbol in self.slopes.items()},
         }
+
+    def rewritten(self, change: Callable[[Expr], Expr]) -> "LeastSquares":
+        rows = tuple(PriorRow(row.column, change(row.weight), change(row.mean)) for row in self.prior_rows)
+        response, weight, *columns = map(change, (self.response, self.weight, *self.columns))
+        return replace(self, response=response, weight=weight, columns=tuple(columns), prior_rows=rows)
 
     @cached_property
     def _formulas(self) -> dict[Expr, Formula]:

@@ -4,7 +4,6 @@ In (x/s)^c the mass spreads over log s ~ 1/c, so for small c it reaches far beyo
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import sympy as sp
 from sympy import Expr, S, Symbol
@@ -20,10 +19,7 @@ def in_logarithms(
     """The same integrand, in which each such parameter's symbol stands for its logarithm."""
     logs = {variable: sp.exp(variable) for variable in _raised_to_parameters(pieces, summaries)}
     return tuple(_changed(piece, logs) for piece in pieces), tuple(
-        replace(s, statistic=replace(s.statistic, term=s.statistic.term.xreplace(logs)))
-        if isinstance(s, Reduction) and not s.inputs.isdisjoint(logs)
-        else s
-        for s in summaries
+        s if s.inputs.isdisjoint(logs) else s.rewritten(lambda expr: expr.xreplace(logs)) for s in summaries
     )
 
 

@@ -3,8 +3,8 @@
 A statistic may hold parameters, as Σ x^c does for a Weibull shape c. Those are left to quadrature.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Protocol
@@ -63,6 +63,9 @@ class Summary(Protocol):
     def compute(self, values: Values, rows: int, power: float) -> dict[Symbol, Array]:
         """Each row, along the first axis of the columns, counts `power` times."""
 
+    def rewritten(self, change: Callable[[Expr], Expr]) -> "Summary":
+        """With each formula that it computes changed."""
+
 
 class Formula:
     """A formula as a function of named arrays."""
@@ -111,6 +114,9 @@ class Reduction:
         else:
             value = log_sum(terms, axis=0) + np.log(power) if self.in_logs else power * terms.sum(axis=0)
         return {self.statistic.symbol: value}
+
+    def rewritten(self, change: Callable[[Expr], Expr]) -> "Reduction":
+        return replace(self, statistic=replace(self.statistic, term=change(self.statistic.term)))
 
     @cached_property
     def _term(self) -> Formula:

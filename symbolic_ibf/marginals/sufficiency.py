@@ -33,6 +33,7 @@ class IntegrandBuilder:
         self._taken = {*self._row, *sp.Tuple(model.density, model.valid.condition, prior).free_symbols}
         self._summaries: list[Summary] = []
         self._indicators = S.One
+        self._margins: dict[Symbol, Expr] = {}
         self.size = self._name("n")
         self.facts = model.valid.facts.without(*self._row, *model.parameters).given(self.size > 0)
         self.awkward: set[Symbol] = set()
@@ -181,6 +182,8 @@ class IntegrandBuilder:
             cases = (0, fails), (1, True)
         met = self._statistic(Kind.LEAST, sp.Piecewise(*cases))
         self._indicators *= met
+        if hasattr(condition, "gts"):
+            self._margins[met] = condition.gts - condition.lts
         return S.true
 
     def _tightest(self, condition: Relational) -> Basic | None:
@@ -203,9 +206,8 @@ class IntegrandBuilder:
             raise NumericalError(
                 f"the conditions of {model.name} cannot be solved for limits of integration"
             ) from None
-        return Integrand(
-            tuple(pieces), tuple(self._summaries), self.size, self._row, frozenset(model.parameters)
-        )
+        summaries, margins = tuple(self._summaries), tuple(self._margins.items())
+        return Integrand(tuple(pieces), summaries, self.size, self._row, frozenset(model.parameters), margins)
 
 
 def _exp(log: Expr) -> Expr:

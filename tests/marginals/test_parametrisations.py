@@ -63,9 +63,38 @@ def test_a_rate_that_no_row_holds():
     assert logs("Poisson(u*(1 - g) + v*g)", "1/sqrt(u*v)", "u > 0, v > 0") == pytest.approx(right, abs=1e-5)
 
 
-def test_scales_that_the_rows_hold_only_in_their_product():
-    found = logs("Uniform(low=0, high=t*r^g)", "1/(t*r)", "t > 0, r > 0", COUNTS[:, 3:], GROUPS[:, 3:])
-    assert found == pytest.approx([-np.log(3), np.inf, np.inf], abs=1e-3)
+@pytest.mark.parametrize(
+    ("model", "prior", "where"),
+    [
+        ("Uniform(low=0, high=t*r^g)", "1/(t*r)", "t > 0, r > 0"),
+        ("Uniform(low=0, high=a*(1 - g) + b*g)", "1/(a*b)", "a > 0, b > 0"),
+        ("Uniform(low=0, high=a + d*g)", "1/(a*(a + d))", "a > 0, a + d > 0"),
+        ("Exponential(mean=a + d*g)", "1/(a*(a + d))", "a > 0, a + d > 0"),
+    ],
+)
+def test_bounds_that_slant(model, prior, where):
+    x = COUNTS + 0.5
+    right = np.where(GROUPS[0] == GROUPS[1], np.inf, -np.log(x).sum(axis=0))
+    assert logs(model, prior, where, x) == pytest.approx(right, abs=1e-6)
+
+
+def test_a_support_that_moves_with_a_covariate():
+    z = np.linspace(-1, 2, 14)
+    x = np.exp(z / 2) * np.random.default_rng(0).uniform(size=z.size)
+    b = np.linspace(-3, 3, 60_001)
+    without_a = np.exp(-z.size * (np.log(x) - np.outer(b, z)).max(axis=1) - b * z.sum()) / z.size
+    found = logs("Uniform(low=0, high=exp(a + b*g))", "flat", None, x[:, None], z[:, None])
+    assert found[0] == pytest.approx(np.log(integrate.trapezoid(without_a, b)), abs=1e-6)
+
+
+def test_the_error_covers_a_jump_at_a_curved_bound():
+    model = ibf.Model("Uniform(0, t*(1 + d*g))", prior="1/(t*(1 + d))", where="t > 0, d > -1")
+    problem = ibf.Problem(ibf.Model("Cauchy(g + z, 1)"), model, covariates=["g"])
+    integrand, x = sample_marginal(problem.M1).solved, COUNTS[:, :4] + 0.5
+    log, error = integrand.integrate(
+        dict(zip(integrand.row, (x, GROUPS[:, :4]), strict=True)), Effort(1e-7, 50_000)
+    )
+    assert (abs(log + np.log(x).sum(axis=0)) < error).all()
 
 
 @pytest.mark.parametrize(("mean", "prior", "where"), [("m", "1/(k*m)", "m > 0"), ("exp(m)", "1/k", None)])
