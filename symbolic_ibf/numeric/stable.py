@@ -73,16 +73,19 @@ _PLAIN_NUMBER_BITS = 900
 _LONG_SUM = 8
 
 
-def stable_log(expr: Expr, facts: Facts | None = None) -> Expr:
+def stable_log(expr: Expr, facts: Facts | None = None, *, far: bool = False) -> Expr:
     """log|expr|, in which `loggamma` stands for log|Γ|. Facts only make the result shorter."""
-    return Stabiliser(facts).signed_log(expr).log
+    return Stabiliser(facts, far=far).signed_log(expr).log
 
 
 class Stabiliser:
     """Writes formulas as values or as signed logarithms, whichever keeps each part accurate."""
 
-    def __init__(self, facts: Facts | None = None, unbounded: Symbol | None = None) -> None:
-        """`unbounded` is a variable that is integrated out to infinity."""
+    def __init__(
+        self, facts: Facts | None = None, unbounded: Symbol | None = None, *, far: bool = False
+    ) -> None:
+        """`unbounded` is integrated out to infinity. `far` is for arguments whose very squares overflow."""
+        self._plain_power = 1 if far else _HIGHEST_PLAIN_POWER
         self._facts, self._unbounded = facts, unbounded
         self._logs: dict[Expr, SignedLog] = {}
 
@@ -99,7 +102,9 @@ class Stabiliser:
             return sp.exp(self.value(expr.args[0]), evaluate=False)
         if isinstance(expr, sp.Piecewise):
             return _cases([self.value(value) for value, _ in expr.args], expr)
-        if _is_exponential(expr) and not (expr.is_Mul and sum(map(_is_exponential, expr.args)) == 1):
+        if self._is_exponential(expr) and not (
+            expr.is_Mul and sum(map(self._is_exponential, expr.args)) == 1
+        ):
             sign, log = self.signed_log(expr)
             return times(sign, sp.exp(log, evaluate=False))
         parts = [self.value(argument) for argument in expr.args]
@@ -116,6 +121,19 @@ class Stabiliser:
     def _is_positive(self, expr: Expr) -> bool:
         return self._facts is not None and self._facts.is_positive(expr)
 
+    def _is_exponential(self, expr: Basic) -> bool:
+        """Whether the size of a value, rather than its logarithm, could pass the range of a double."""
+        if expr.is_Pow:
+            modest = expr.exp.is_Rational and abs(expr.exp.p) <= self._plain_power * expr.exp.q
+            return not modest or self._is_exponential(expr.base)
+        if expr.is_Add:
+            return with_small_tails(expr) is not expr or any(map(self._is_exponential, expr.args))
+        if expr.is_Mul or isinstance(expr, sp.Abs):
+            return any(map(self._is_exponential, expr.args))
+        if isinstance(expr, sp.Piecewise):
+            return any(self._is_exponential(value) for value, _ in expr.args)
+        return isinstance(expr, _EXPONENTIAL)
+
     def _split(self, expr: Expr) -> SignedLog:
         if expr.is_Rational and max(abs(expr.p), expr.q).bit_length() > _PLAIN_NUMBER_BITS:
             return SignedLog(sp.sign(expr), sp.log(abs(expr)).evalf(20))
@@ -123,14 +141,14 @@ class Stabiliser:
             parts = [self.signed_log(factor) for factor in expr.args]
             growth = self._unbounded and balanced_growth(expr, self._unbounded)
             logs = self._logs_of_growth(growth) if growth else [part.log for part in parts]
-            return SignedLog(times(*(part.sign for part in parts)), plus(*logs))
+            return SignedLog(times(*(part.sign for part in parts)), _largest_first(logs))
         if expr.is_Pow:
             (sign, log), power = self.signed_log(expr.base), self.value(expr.exp)
             unsigned = sign is S.One or (power.is_Integer and power.p % 2 == 0)
             if not (unsigned or power.is_Integer):
                 sign = sp.Pow(sign, power, evaluate=False)
             return SignedLog(S.One if unsigned else sign, times(power, log))
-        if expr.is_Add and _is_exponential(expr):
+        if expr.is_Add and self._is_exponential(expr):
             for rewrite in (as_one_term, as_error_function):
                 if (better := rewrite(expr)) is not None:
                     return self.signed_log(better)
@@ -195,9 +213,22 @@ class Stabiliser:
         )
 
     def _of_terms(self, terms: tuple[Expr, ...]) -> SignedLog:
-        plain = [term for term in terms if not _is_exponential(term)]
+        plain = [term for term in terms if not self._is_exponential(term)]
         parts = [*([plus(*plain)] if plain else []), *(term for term in terms if term not in plain)]
         return _added([self.signed_log(part) for part in parts])
+
+
+def _largest_first(logs: list[Expr]) -> Expr:
+    """The sum. Exponents may cancel, as in exp(-z) I(z), and must do so before they swallow a logarithm."""
+    terms = [term for log in logs for term in sp.Add.make_args(log)]
+    slow, fast = sp.sift(terms, _is_logarithmic, binary=True)
+    return plus(plus(*fast), *slow) if len(fast) > 1 else plus(*logs)
+
+
+def _is_logarithmic(term: Expr) -> bool:
+    if term.is_Add or term.is_Mul:
+        return all(map(_is_logarithmic, term.args))
+    return isinstance(term, (sp.log, Log1p)) or not term.free_symbols
 
 
 def _added(terms: list[SignedLog]) -> SignedLog:
@@ -211,20 +242,6 @@ def _added(terms: list[SignedLog]) -> SignedLog:
         larger = sp.GreaterThan(log, other_log, evaluate=False)
         sign = piecewise((sign, larger), (other_sign, sp.true))  # SymPy would fold cases in `larger`
     return SignedLog(sign, total)
-
-
-def _is_exponential(expr: Basic) -> bool:
-    """Whether the size of a value, rather than its logarithm, could pass the range of a double."""
-    if expr.is_Pow:
-        modest = expr.exp.is_Rational and abs(expr.exp.p) <= _HIGHEST_PLAIN_POWER * expr.exp.q
-        return not modest or _is_exponential(expr.base)
-    if expr.is_Add:
-        return with_small_tails(expr) is not expr or any(map(_is_exponential, expr.args))
-    if expr.is_Mul or isinstance(expr, sp.Abs):
-        return any(map(_is_exponential, expr.args))
-    if isinstance(expr, sp.Piecewise):
-        return any(_is_exponential(value) for value, _ in expr.args)
-    return isinstance(expr, _EXPONENTIAL)
 
 
 def _through_gamma(expr: Expr) -> Expr:

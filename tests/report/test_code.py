@@ -96,7 +96,26 @@ FORMULAS = {
         lambda t, s: mp.exp(s * (mp.log(s) - 2 * mp.euler)),
         [(0, 0.5), (0, 30)],
     ),
-    "integral((x*(1 - x))^(lambda - 1), x, 0, 1)": (lambda t, s: mp.beta(s, s), [(0, 0.2), (0, 3), (0, 1e4)]),
+    "integral((x*(1 - x))^(lambda - 1), x, 0, 1)": (
+        lambda t, s: mp.beta(s, s),
+        [(0, 0.04), (0, 0.2), (0, 3), (0, 1e4)],
+    ),
+    "(lambda^2 - 4*lambda + 5)*3^((lambda^2 + 1)/(lambda + 1)^2)/(t^2 + 12)^3": (
+        lambda t, s: (s**2 - 4 * s + 5) * 3 ** ((s**2 + 1) / (s + 1) ** 2) / (t**2 + 12) ** 3,
+        [(0, 1), (1, 1e200), (-1e200, 2), (0, 1e-200)],
+    ),
+    "(t + (t - 2)*exp(t) + 2)*exp(-t*exp(t)/(exp(t) - 1))/(exp(t) - 1)^3": (
+        lambda t, s: (t + (t - 2) * mp.exp(t) + 2) * mp.exp(t / mp.expm1(-t)) / mp.expm1(t) ** 3,
+        [(0, 1), (1e-8, 1e-8), (1e-3, 1e-3), (1e9, 1)],
+    ),
+    "hyper([1, 1], [2, 5/2], -t^2)": (
+        lambda t, s: mp.hyp2f2(1, 1, 2, 2.5, -(t**2)),
+        [(0, 1), (1e-7, 1), (9, 1)],
+    ),
+    "exp(-t^2)*besseli(1, t^2)/t^2": (
+        lambda t, s: mp.exp(-(t**2)) * mp.besseli(1, t**2) / t**2,
+        [(1e-200, 1), (1e9, 1)],
+    ),
     "integral(abs(x^5 + x - t), x, 0, 2)": (lambda t, s: mp.mpf(34) / 3, [(2, 1)]),
     "exp(integral(exp(-(x - t)^2/2)*log(Phi(x)), x, -oo, oo)/sqrt(2*pi))": (
         lambda t, s: mp.exp(-1) if t < 1 else 1,

@@ -21,6 +21,8 @@ _POINTS_AT_ONCE = 1 << 16
 _BUFFER = 512
 """NumPy copies broadcast rows that are much shorter than its buffer, which triples the time of a sum."""
 _ROUNDING = 1e-12 * EXAGGERATION
+_FAR_DIGITS = 30
+"""Beyond such arguments a power may overflow or underflow, so that a logarithm only seems to be infinite."""
 _TOLERANCES = (1e-10, 1e-10, 1e-7, 1e-5)
 """By the depth of the integrals."""
 _ACCEPTED_ERRORS = (1e-9, 1e-3)
@@ -82,15 +84,19 @@ class Function:
         (other,) = self._closed.at(arrays, shaken=True)
         size = np.abs(value)
         scale = np.maximum(size, 1) if self._log else size * np.maximum(np.abs(np.log(size)) / 8, 1)
-        return value, (np.abs(other - value) <= _ROUNDING * scale) | ((other == value) & (value < np.inf))
+        same = (other == value) & (value < np.inf)
+        if self._log and np.isneginf(value).any():
+            for array in arrays:
+                same = same & ((array == 0) | (np.abs(np.log10(np.abs(array))) < _FAR_DIGITS))
+        return value, (np.abs(other - value) <= _ROUNDING * scale) & np.isfinite(value) | same
 
     def _with_totals(self, arrays: list[Array]) -> tuple[Array, Any]:
         tolerance = _TOLERANCES[min(self._depth, len(_TOLERANCES) - 1)]
         found = self._formula.at(arrays, tolerance)
         size = found.log + np.log(np.maximum(np.abs(found.log), 1)) if self._log else found.mass
         good = (found.error <= size + np.log(_ACCEPTED_ERRORS[self._depth > 1])) | (found.error == -np.inf)
-        # Rounding can end a tail while it still rises, so mpmath confirms a divergence.
-        good &= (found.log < np.inf) if self._careful and self._depth == 1 else ~np.isnan(found.log)
+        # Rounding can end a tail while it still rises, so a divergence, also in an exponent, is in doubt.
+        good &= np.isfinite(found.log) | (found.sign == 0) if self._careful else ~np.isnan(found.log)
         return found.log + np.log(
             np.where(found.sign == 0, 1, found.sign)
         ) if self._log else found.value, good

@@ -21,6 +21,16 @@ from symbolic_ibf.syntax import to_text
 
 
 @dataclass(frozen=True)
+class Body:
+    """One way to compute a log prior."""
+
+    name: str
+    shared: dict[str, str]
+    terms: list[str]
+    delicate: list[str]
+
+
+@dataclass(frozen=True)
 class Function:
     """One log prior, with its parts as code."""
 
@@ -29,9 +39,8 @@ class Function:
     formula: str
     """The prior as text, for a comment."""
     inside: str
-    shared: dict[str, str]
-    terms: list[str]
-    delicate: list[str]
+    bodies: list[Body]
+    """The usual one, and if it differs, one for extreme arguments."""
 
 
 def prior_as_code(derivation: Derivation, suffix: str) -> str:
@@ -49,7 +58,8 @@ def prior_as_code(derivation: Derivation, suffix: str) -> str:
         for average in solved
         for name, model in [("pi1", problem.M1), ("pi0", problem.M0)]
     ]
-    code = [text for f in functions for text in (f.inside, *f.shared, *f.terms, *f.delicate)]
+    code = [f.inside for f in functions]
+    code += [text for f in functions for b in f.bodies for text in (*b.shared, *b.terms, *b.delicate)]
     code += [text for term in printer.terms.values() for text in (*term.shared, term.sign, term.log)]
     values = {
         "title": _comment(problem.title),
@@ -63,18 +73,20 @@ def prior_as_code(derivation: Derivation, suffix: str) -> str:
 
 
 def _function(prior: Quantity, model: Hypothesis, derivation: Derivation, printer: Printer) -> Function:
-    facts = model.valid.facts
-    stable = stable_log(portable(prior.expr, facts), facts)
-    terms, sums = terms_of(stable), list(dict.fromkeys(delicate_sums(stable)))
-    shared, printed = printer.block([*terms, *(sp.Tuple(*each) for each in sums)], facts)
+    facts, name = model.valid.facts, "log_" + prior.name.replace(".", "_")
+    formula, bodies = portable(prior.expr, facts), []
+    forms = dict.fromkeys(stable_log(formula, facts, far=far) for far in (False, True))
+    for stable, suffix in zip(forms, ("", "_far"), strict=False):
+        terms, sums = terms_of(stable), list(dict.fromkeys(delicate_sums(stable)))
+        shared, printed = printer.block([*terms, *(sp.Tuple(*each) for each in sums)], facts)
+        own = printer.language.helper + name + suffix
+        bodies.append(Body(own, shared, printed[: len(terms)], printed[len(terms) :]))
     return Function(
-        name="log_" + prior.name.replace(".", "_"),
+        name=name,
         arguments=[printer.name(s) for s in (*model.parameters, *derivation.problem.constants)],
         formula=_comment(f"{prior.name} = {to_text(prior.expr)}"),
         inside=printer.print(model.valid.condition, facts),
-        shared=shared,
-        terms=printed[: len(terms)],
-        delicate=printed[len(terms) :],
+        bodies=bodies,
     )
 
 

@@ -76,8 +76,10 @@ def _hypergeometric(above: list[Expr], below: list[Expr], z: Expr, taken: set[Sy
     """Euler's integral takes away one pair of parameters, and does not cancel as the series does."""
     if not below and len(above) <= 1:
         return (1 - z) ** -above[0] if above else exp(z)
+    if (above, below) == ([1], [2]):
+        return sp.Piecewise((1, sp.Eq(z, 0, evaluate=False)), ((exp(z) - 1) / z, True), evaluate=False)
     for a in above:
-        for b in below:
+        for b in sorted(below, key=lambda b: b == 2):
             if facts.is_positive(a) and facts.is_positive(b - a):
                 t = fresh_symbol("t", taken | z.atoms(Symbol))
                 inner = _hypergeometric(_without(above, a), _without(below, b), z * t / (1 + t), taken, facts)
