@@ -80,6 +80,13 @@ class Side:
         return any(self._matters(where) and has_room(where, source.valid) for where in failures)
 
 
+def is_almost_zero(quantity: Quantity) -> bool:
+    """Whether it is 0 but for isolated points, such as the one law that has the support of M0."""
+    pieces = branches(quantity.expr, quantity.region.facts) if quantity.expr.has(sp.Piecewise) else []
+    others = [where for where, value in pieces if value != 0]
+    return quantity.expr == 0 or (len(others) < len(pieces) and not has_room(sp.Or(*others), quantity.region))
+
+
 def undefined(average: str, projections: Sequence[Projection], sides: Sequence[Side]) -> Solution | None:
     """The verdict if something is missing on more than isolated points, naming what it is."""
     reasons, names = [], list[str]()

@@ -2,7 +2,7 @@
 
 from sympy import Expr
 
-from symbolic_ibf.intrinsic.existence import Side, exceptions, undefined
+from symbolic_ibf.intrinsic.existence import Side, exceptions, is_almost_zero, undefined
 from symbolic_ibf.intrinsic.results import Projection, ProjectionKind, Solution, Status
 from symbolic_ibf.models import Problem
 from symbolic_ibf.models.pieces import branches, substituted
@@ -27,7 +27,7 @@ def solve_nested(
         if u.has(*problem.M0.parameters):
             return Solution(average, Status.UNSOLVED, "The projection P0 was not found, and this u needs it.")
         notes.append("P0 was not found. A constant u needs only that it exists, which numbers confirm.")
-    if H1.expr == 0:
+    if is_almost_zero(H1):
         notes.append(
             f"{H1.name} is 0 almost everywhere, so the only solution is 0, which cannot serve as a prior. "
             "The paper's assumptions, that intrinsic priors are positive and continuous, fail."

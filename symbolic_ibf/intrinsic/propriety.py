@@ -14,6 +14,7 @@ from symbolic_ibf.core.steps import Form, form_of
 from symbolic_ibf.core.symbols import sorted_symbols
 from symbolic_ibf.intrinsic.checked import Total, checked_tidy
 from symbolic_ibf.intrinsic.marginals import parameter_boxes
+from symbolic_ibf.intrinsic.existence import is_almost_zero
 from symbolic_ibf.intrinsic.results import NamedLaw, Propriety
 from symbolic_ibf.models import Law, Problem, Relation
 from symbolic_ibf.models.equations import UnsolvedError, is_finite, solutions
@@ -33,7 +34,7 @@ def find_propriety(
 ) -> Propriety | None:
     """Of pi1, or of its conditional part if M0 fixes some parameters of M1 and leaves the others free."""
     model = problem.M1
-    if not model.parameters or pi1.expr == 0:
+    if not model.parameters or is_almost_zero(pi1):
         return None
     given, density = _common(problem, pi0.expr), pi1.expr
     if given:

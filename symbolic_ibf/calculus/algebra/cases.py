@@ -129,6 +129,8 @@ def _candidates(yes: Expr, no: Expr, larger: Expr, smaller: Expr, facts: Facts) 
     extremes = {larger: call(sp.Max, larger, smaller), smaller: call(sp.Min, larger, smaller)}
     for value, ends in ((yes, extremes), (no, dict(zip((smaller, larger), extremes.values(), strict=True)))):
         named = {old: new for old, new in ends.items() if old.is_Symbol}
+        if S.Zero in (yes, no) and any(len(part.args) > 2 for part in parts_of(value, sp.Add)):
+            continue  # terms that cancel would hide the 0 from a reader, and from floating point
         if named and facts.signs(gap) | ZERO == NEGATIVE | ZERO | POSITIVE and value.free_symbols:
             candidates.append(substituted(value, named))
     return candidates

@@ -77,7 +77,17 @@ def _series(function: Expr, normal: "Normaliser") -> Product:
 def _incomplete_beta(a: Expr, b: Expr, start: Expr, z: Expr) -> Expr | None:
     if b.is_Integer and 0 < b < _MOST_TERMS and start is S.Zero:
         return over(times(power(z, a), sp.hyper([1 - b, a], [a + 1], z)), a)
-    return None
+    halves = all(s.is_Rational and s.q == 2 and 0 < s < _MOST_TERMS for s in (a, b))
+    if not (halves and start is S.Zero and z.is_Rational and 0 < z < 1):
+        return None
+    # Only at a number, since the terms cancel for a small z.
+    area, p, q = 2 * sp.asin(sp.sqrt(z)), S.Half, S.Half
+    while (p, q) != (a, b):
+        edge = z**p * (1 - z) ** q
+        area, p, q = (
+            ((p * area - edge) / (p + q), p + 1, q) if p < a else ((q * area + edge) / (p + q), p, q + 1)
+        )
+    return area
 
 
 def _bessel_i(order: Expr, z: Expr) -> Expr | None:

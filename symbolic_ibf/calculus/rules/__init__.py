@@ -77,6 +77,7 @@ _MULTIPLE_INTEGRAL = (
     *several.SEPARATING,
     *several.PIVOTS,
     *pieces.OWN_SIGNS,
+    *convolution.FEW,
     *structure.ITERATION,
     *structure.LINEARITY,
 )

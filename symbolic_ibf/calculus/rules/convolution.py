@@ -1,6 +1,7 @@
 """Many exchangeable variables that are coupled only through totals, whose law is known."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from math import comb, inf
 from typing import NamedTuple
 
@@ -9,14 +10,14 @@ from sympy import Expr, S, Symbol
 
 from symbolic_ibf.calculus.algebra.functions import gamma
 from symbolic_ibf.calculus.shape import degree
-from symbolic_ibf.calculus.task import Move, Rule, Task, becomes, exponential
+from symbolic_ibf.calculus.task import Move, Role, Rule, Task, becomes, exponential
 from symbolic_ibf.core.symbols import Limit, symbols_of
-from symbolic_ibf.core.trees import call, depends, over, plus, power, substituted, times
+from symbolic_ibf.core.trees import call, depends, over, parts_of, plus, power, substituted, times
 
 Powers = Mapping[Expr, Expr]
 _LINE = (S.NegativeInfinity, S.Infinity)
 _FEWEST_COUNTS, _FEWEST_REALS = 3, 4
-"""Fewer are left to the rules that take them one or two at a time."""
+"""Fewer go first to the rules that take them one or two at a time."""
 
 
 class _Law(NamedTuple):
@@ -48,6 +49,21 @@ class _Totals:
             held = [x for x in variables if x in symbols_of(part)]
             groups.setdefault(part.xreplace(dict(zip(held, variables, strict=False))), {})[part] = coefficient
         return plus(*map(self.written, others), *(self._total(*group) for group in groups.items()))
+
+    def over_the_product(self, expr: Expr) -> Expr | None:
+        """The sum over x₁x₂..., if that undoes a common denominator of terms such as 1/x₁ + 1/x₂ + ..."""
+        variables = self._task.variables
+        if not expr.is_Add or all(map(self._is_simple, expr.args)):
+            return None
+        logs = {
+            log: plus(call(sp.log, inner), *(call(sp.log, x) for x in variables))
+            for log in parts_of(expr, sp.log)
+            if (inner := self.over_the_product(log.args[0])) is not None
+        }
+        terms = self._task.collected(over(substituted(expr, logs), *variables))
+        if any(len(symbols_of(part).intersection(variables)) > 1 for part in terms):
+            return None
+        return self.written(plus(*(times(*term) for term in terms.items())))
 
     def _is_simple(self, term: Expr) -> bool:
         held = symbols_of(term).intersection(self._task.variables)
@@ -130,30 +146,77 @@ def _of_normals(task: Task, own: Powers, kinds: set[Expr]) -> _Law | None:
     return _Law((Limit(m, *_LINE), Limit(q, S.Zero, S.Infinity)), weight, totals, meanings)
 
 
-def _factors(task: Task) -> tuple[Powers, list[Expr]] | None:
+def _of_inverse_gaussians(task: Task, own: Powers, kinds: set[Expr]) -> _Law | None:
+    """The total t, and q = Σ 1/x - n²/t, which is a squared radius in n - 1 dimensions."""
+    x, n, t = task.variables[0], S(len(task.limits)), task.fresh("t")
+    q, half = task.fresh("q", besides=[t]), (n - 1) / 2
+    if own != {x: -S(3) / 2} or not task.is_half_line or kinds != {x, 1 / x}:
+        return None
+    weight = over(times(n, power(t, own[x]), sp.pi**half, power(q, half - 1)), gamma(half))
+    total = sp.Add(*task.variables)
+    meanings = (t, total), (q, sp.Add(*(1 / y for y in task.variables)) - n**2 / total)
+    limits = tuple(Limit(y, S.Zero, S.Infinity) for y in (q, t))
+    return _Law(limits, weight, {x: t, 1 / x: q + n**2 / t}, meanings)
+
+
+def _of_deviances(task: Task, own: Powers, kinds: set[Expr]) -> _Law | None:
+    """For inverse Gaussians of mean c, s = Σ (x - c)²/x is a squared radius. The total x must cancel."""
+    x, n, s, rates = task.variables[0], S(len(task.limits)), task.fresh("s", "t"), task.shape.exponent
+    if not (_of_inverse_gaussians(task, own, kinds) and kinds <= rates.keys()):
+        return None
+    if not task.facts.is_positive(square := task.outside(over(rates[1 / x], rates[x]))):
+        return None
+    c = task.outside(power(square, S.Half))
+    weight = over(times(sp.pi ** (n / 2), power(s, n / 2 - 1)), power(c, n), gamma(n / 2))
+    meaning = sp.Add(*((y - c) ** 2 / y for y in task.variables))
+    return _Law(
+        (Limit(s, S.Zero, S.Infinity),), weight, {x: x, 1 / x: (s + 2 * n * c - x) / square}, ((s, meaning),)
+    )
+
+
+def _factors(task: Task, totals: _Totals) -> tuple[Powers, list[Expr]] | None:
     """The powers that the first variable has to itself, if each has the same, and the other factors."""
     own: dict[Symbol, dict[Expr, Expr]] = {x: {} for x in task.variables}
     shared = [exponential(plus(*(times(*term) for term in task.shape.exponent.items())))]
+    lead, gained = task.variables[0], S.Zero
     for base, exponent in task.shape.powers.items():
         x, *others = symbols_of(base).intersection(own)
-        if others:
-            shared.append(power(base, exponent))
+        if not others:
+            own[x][substituted(base, {x: lead})] = exponent
+        elif _has_reciprocals(task) and (quotient := totals.over_the_product(base)) is not None:
+            shared.append(power(quotient, exponent))
+            gained += exponent
         else:
-            own[x][substituted(base, {x: task.variables[0]})] = exponent
-    first = own[task.variables[0]]
-    return (first, shared) if all(powers == first for powers in own.values()) else None
+            shared.append(power(base, exponent))
+    first = own[lead]
+    if any(powers != first for powers in own.values()):
+        return None
+    return (
+        first | {lead: task.outside.argument(first.get(lead, S.Zero) + gained)} if gained else first
+    ), shared
 
 
-def _are_many_alike(task: Task) -> bool:
-    alike = task.is_box and len({(bool(x.is_integer), low, high) for x, low, high in task.limits}) == 1
-    return alike and len(task.limits) >= (_FEWEST_COUNTS if task.is_sum else _FEWEST_REALS)
+def _are_alike(task: Task) -> bool:
+    return task.is_box and len({(bool(x.is_integer), low, high) for x, low, high in task.limits}) == 1
+
+
+def _are_many(task: Task) -> bool:
+    return len(task.limits) >= (_FEWEST_COUNTS if task.is_sum or _has_reciprocals(task) else _FEWEST_REALS)
+
+
+def _has_reciprocals(task: Task) -> bool:
+    return task.is_half_line and 1 / task.variables[0] in task.shape.exponent
 
 
 def to_logarithms(task: Task) -> Iterator[Move]:
     """All at once, if but for their own powers the variables occur only through their logarithms."""
     logs = {call(sp.log, x): S.One for x in task.variables}
     parts = [*(base for base in task.shape.powers if base not in task.variables), *task.shape.exponent]
-    if task.is_sum or not _are_many_alike(task) or not all(task.integrand.has(log) for log in logs):
+    if (
+        task.is_sum
+        or not (_are_alike(task) and _are_many(task))
+        or not all(task.integrand.has(log) for log in logs)
+    ):
         return
     if any(depends(substituted(part, logs), task.variables) for part in parts):
         return
@@ -170,21 +233,24 @@ def to_logarithms(task: Task) -> Iterator[Move]:
     yield becomes(changed, *((y, sign * log) for y, log in zip(new, logs, strict=True)))
 
 
-def to_the_totals(task: Task) -> Iterator[Move]:
-    if not _are_many_alike(task) or (factors := _factors(task)) is None:
+def to_the_totals(task: Task, *, few: bool = False) -> Iterator[Move]:
+    totals = _Totals(task)
+    if not _are_alike(task) or _are_many(task) == few or (factors := _factors(task, totals)) is None:
         return
-    own, totals = factors[0], _Totals(task)
-    rest = totals.written(times(*factors[1]))
-    laws = (_of_counts,) if task.is_sum else (_of_sizes, _of_normals)
+    own, rest = factors[0], totals.written(times(*factors[1]))
+    laws = (_of_counts,) if task.is_sum else (_of_sizes, _of_normals, _of_deviances, _of_inverse_gaussians)
     for of_totals in () if depends(rest, task.variables) else laws:
         if law := of_totals(task, own, set(totals.symbols)):
             inside = substituted(rest, {symbol: law.totals[kind] for kind, symbol in totals.symbols.items()})
-            yield becomes(
-                task.over(times(task.shape.constant, law.weight, inside), *law.limits), *law.meanings
-            )
+            if depends(inside, task.variables):
+                inside = task.over(inside, *law.limits, task.limits[0]).shape.without()
+            if not depends(inside, task.variables):
+                reduced = task.over(times(task.shape.constant, law.weight, inside), *law.limits)
+                yield becomes(reduced, *law.meanings)
 
 
 RULES = (
     Rule("passing to logarithms", to_logarithms),
     Rule("passing to the totals of the sample", to_the_totals),
 )
+FEW = (Rule("passing to the totals of the sample", partial(to_the_totals, few=True), Role.REDUCING),)

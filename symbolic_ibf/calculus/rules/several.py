@@ -56,20 +56,28 @@ def by_the_extreme(task: Task) -> Iterator[Move]:
             return
 
 
+def without_the_absent(task: Task) -> Iterator[Move]:
+    """A variable that occurs nowhere, as those between the extremes, gives the length of its range."""
+    for limit in task.limits:
+        rest = [other for other in task.limits if other != limit]
+        is_bounded = {limit.low, limit.high}.isdisjoint(_LINE)
+        if is_bounded and not depends(sp.Tuple(task.integrand, *rest), limit[:1]):
+            yield becomes(task.over(times(minus(limit.high, limit.low), task.integrand), *rest))
+
+
 def to_the_gap(task: Task) -> Iterator[Move]:
     """Two variables on one interval that occur only through their difference, whose law is triangular."""
-    if (
-        len(task.limits) != 2
-        or task.limits[0][1:] != task.limits[1][1:]
-        or task.is_unbounded
-        or not task.is_box
-    ):
+    if len(task.limits) != 2:
         return
-    (x, y), (z,), (_, low, high) = task.variables, _fresh(task, "z"), task.limits[0]
+    (x, *own), (y, low, high) = task.limits
+    if low is _LINE[0] or high is _LINE[1] or own[0] not in (low, y) or own[1] not in (high, y):
+        return
+    (z,) = _fresh(task, "z")
+    gaps = Limit(z, S.Zero if own[0] == y else low - high, S.Zero if own[1] == y else high - low)
     line = task.changed({x: y + z}, S.One, Limit(z, *_LINE), Limit(y, *_LINE))
     if depends(line.integrand, [z]) and not depends(line.integrand, [y]):
         weight = minus(high - low, call(sp.Abs, z))
-        yield becomes(task.over(times(weight, line.integrand), Limit(z, low - high, high - low)), (z, x - y))
+        yield becomes(task.over(times(weight, line.integrand), gaps), (z, x - y))
 
 
 def free_the_limits(task: Task) -> Iterator[Move]:
@@ -331,6 +339,7 @@ def _is_exchangeable(task: Task, a: Symbol, b: Symbol) -> bool:
 
 
 CHANGES = (
+    Rule("integrating a constant", without_the_absent),
     Rule("passing to the difference", to_the_gap),
     Rule("symmetry in the observations", by_the_extreme),
     Rule("a change of variable", free_the_limits),

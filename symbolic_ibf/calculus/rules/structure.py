@@ -64,10 +64,14 @@ def _by_kink(task: Task, kinks: list[Expr]) -> Iterator[Move]:
 
 
 def constant(task: Task) -> Iterator[Move]:
-    """0, an infinity and nan are their own integrals."""
-    if task.integrand is S.Zero or (
-        not task.product.is_finite and not depends(task.integrand, task.variables)
-    ):
+    """0 is its own integral. So are an infinity and nan, unless a range shrinks to a point."""
+    if task.integrand is S.Zero:
+        yield result(S.Zero)
+    elif not task.product.is_finite and not depends(task.integrand, task.variables):
+        for x, low, high in task.limits if task.is_box else ():
+            is_bounded = low is not S.NegativeInfinity and high is not S.Infinity
+            if is_bounded and not x.is_integer and task.outside.signs(minus(high, low)) != POSITIVE:
+                yield cases(task, relation(low, "<", high))
         yield result(task.integrand)
 
 

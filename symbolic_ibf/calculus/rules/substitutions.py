@@ -94,10 +94,11 @@ def to_standard_range(task: Task) -> Iterator[Move]:
             yield from change(task, u, over(low, x), over(low, u))
         yield from change(task, u, minus(x, low), u + low)
     else:
-        width = minus(high, low)
-        yield becomes(
-            task.changed({x: low + width * u}, width, Limit(u, S.Zero, S.One)), (u, (x - low) / (high - low))
-        )
+        # The kernels know a singular end best at 0.
+        roots = {task.outside(over(-a, b)) for _, a, b in _lines(task)} | {S.Zero}
+        start, stop = (high, low) if task.outside(high) in roots and low not in roots else (low, high)
+        changed = task.changed({x: start + minus(stop, start) * u}, minus(high, low), Limit(u, S.Zero, S.One))
+        yield becomes(changed, (u, (x - start) / (stop - start)))
 
 
 def to_the_centre(task: Task) -> Iterator[Move]:
