@@ -19,6 +19,7 @@ _KINKS = (sp.Abs, sp.sign, sp.Min, sp.Max, sp.floor, sp.ceiling)
 _FAR_OUT = 10  # a predictor this large has saturated a link function
 _FALL = 1e-4  # of a log-likelihood, the least that counts
 _BESIDE = 1e-5
+_SETTLED = 1e-6  # of a log-likelihood, the most that may be left to gain
 _EXACT_FIT = 1e-11  # standard error over estimate
 
 
@@ -73,24 +74,28 @@ def diagnose(likelihood: Likelihood, space: Space, start: Vector, end: Vector) -
     parameters = likelihood.model.parameters
     gradient, information = likelihood.derivatives(end)
     is_density = not likelihood.model.discrete  # probabilities are bounded
-    if is_density and (is_unbounded(likelihood, space, end) or _is_exact_fit(end, information)):
+    slack = np.sqrt(max(_SETTLED, likelihood.rounding(end)))
+    held = space.holding_back(end, gradient, typical_changes(end, information), min(slack, 0.1))
+    if is_density and (
+        (not held and is_unbounded(likelihood, space, end)) or _is_exact_fit(end, information)
+    ):
         return UNBOUNDED
     if tied := collinear(likelihood):
         return _singular(tied, "their covariates are collinear, or so nearly that they need centring")
-    is_held = space.holds_back(end, gradient, typical_changes(end, information))
-    if is_held and not _needs_its_gap(likelihood, space, end):
-        names = _named(space.at_edge(end))
+    if held:
         return Irregularity(
-            Kind.BOUNDARY, f"the maximum lies on the boundary of the parameter space, in {names}"
+            Kind.BOUNDARY, f"the maximum lies on the boundary of the parameter space, in {_named(held)}"
         )
-    if space.at_edge(end):
+    if space.is_at_edge(end):
         return _AT_THE_EDGE
     with np.errstate(all="ignore"):
-        is_level = np.nan_to_num(gradient**2 / np.abs(np.diag(information))).max() < 1e-6
+        gain = np.nan_to_num(gradient**2 / np.abs(np.diag(information))).max()
+    is_level = gain < 1e-6
     if is_level and (tied := _undetermined(information, parameters)) and _is_unidentified(likelihood, start):
         return _singular(tied, "other values give the same likelihood")
     is_far = max(np.abs(p).max() for block in likelihood.blocks(end) for p in block.predictors) > _FAR_OUT
-    if is_far or _stays_level(likelihood, space, end, information):
+    is_steep = gain > 1 > likelihood.rounding(end)
+    if (is_far and not is_steep) or _stays_level(likelihood, space, end, information):
         cause = "under separation, when the covariates predict some of the outcomes exactly"
         return Irregularity(
             Kind.SEPARATION,

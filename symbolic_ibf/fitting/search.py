@@ -14,7 +14,7 @@ SINGULAR = 1e-11  # the least eigenvalue of an information matrix scaled to a un
 
 _NEWTON_STEPS = 12
 _ROUNDS = 4
-_PROBE = 0.01  # standard errors
+_PROBES = (1e-2, 1e-3, 1e-4, 1e-5)  # standard errors
 _RESOLUTION = 1e-12
 _DROWNING = 10  # a bound on the rounding of the log-likelihood, beyond which any peak may be noise
 _VAGUE = 5  # standard error over estimate
@@ -58,17 +58,21 @@ def polish(likelihood: Likelihood, space: Space, theta: Vector) -> Peak | None:
         if not space.contains(theta):
             return None
         if distance <= 1e-11 * likelihood.table.n or previous / 2 < distance < 1e-3:
-            is_peak = all(test(likelihood, space, theta, steps) for test in (_is_quadratic, _falls_away))
+            # A straight probe leaves a curved ridge unless it is short. On a plateau, though, any probe
+            # passes that is no longer than Newton's step.
+            probes = (probe for probe in _PROBES if probe == _PROBES[0] or probe > 30 * distance)
+            is_peak = any(_is_quadratic(likelihood, space, theta, steps, probe) for probe in probes)
+            is_peak = is_peak and _falls_away(likelihood, space, theta, steps)
             return Peak(theta, information) if is_peak else None
         previous = distance
     return None
 
 
-def _is_quadratic(likelihood: Likelihood, space: Space, theta: Vector, steps: Matrix) -> bool:
+def _is_quadratic(likelihood: Likelihood, space: Space, theta: Vector, steps: Matrix, length: float) -> bool:
     """False on a plateau, as under separation, where the slope vanishes without there being a maximum."""
     if (np.abs(steps).max(axis=1) < _RESOLUTION * np.abs(theta)).any():
         return False
-    direction = _PROBE * np.cos(np.arange(len(theta)))  # has a part along every axis
+    direction = length * np.cos(np.arange(len(theta)))  # has a part along every axis
     probes = [probe for probe in (steps @ direction, -steps @ direction) if space.contains(theta + probe)]
     ratios = [-probe @ likelihood.gradient(theta + probe) / (direction @ direction) for probe in probes]
     return bool(ratios) and all(0.5 <= ratio <= 2 for ratio in ratios)
@@ -93,8 +97,15 @@ def _falls_away(likelihood: Likelihood, space: Space, theta: Vector, steps: Matr
     height = likelihood.value(theta)
     distances = [distance for distance in _DISTANCES if distance**2 > rounding]
 
+    def on_the_ridge(point: Vector, direction: Vector) -> Vector:
+        """The ridge may curve, so the other parameters take a step of Newton's back to it."""
+        if len(point) == 1 or not space.contains(point):
+            return point
+        gradient = likelihood.gradient(point)
+        return np.asarray(point + steps @ (gradient @ steps) - direction * (gradient @ direction))
+
     def falls(direction: Vector, distance: float) -> bool:
-        sides = (theta + distance * direction, theta - distance * direction)
+        sides = (on_the_ridge(theta + way * direction, direction) for way in (distance, -distance))
         return all(
             space.contains(side) and 0.25 <= (height - likelihood.value(side)) / distance**2 <= 1
             for side in sides
@@ -153,13 +164,17 @@ class _Objective:
         )
 
     def along_edges(self) -> Vector:
-        scales = typical_changes(self.start, self.likelihood.derivatives(self.start)[1])
+        gradient, information = self.likelihood.derivatives(self.start)
+        scales = typical_changes(self.start, information)
         self.steps = np.diag(scales)
-        constraints = {"type": "ineq", "fun": lambda z: self.space.margins(self._point(z)) - 1e-12}
+        # SLSQP stalls where the pull against an edge is strong.
+        pull = np.fmax(np.linalg.norm(gradient * scales) / 10, 1.0)
+        units = self.space.units(self.start, scales)
+        constraints = {"type": "ineq", "fun": lambda z: self.space.margins(self._point(z)) / units - 1e-12}
         return self._minimise(
-            lambda z: -self.likelihood.value(self._clipped(z)),
+            lambda z: -self.likelihood.value(self._clipped(z)) / pull,
             method="SLSQP",
-            jac=lambda z: -self.likelihood.gradient(self._clipped(z)) * scales,
+            jac=lambda z: -self.likelihood.gradient(self._clipped(z)) * scales / pull,
             bounds=self._bounds(scales),
             constraints=[constraints] if self.space.margins(self.start).size else [],
             options={"ftol": 1e-15, "maxiter": 100},

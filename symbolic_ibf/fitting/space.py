@@ -16,6 +16,7 @@ from symbolic_ibf.tables import Table, Vector
 
 NEAR = 1e-8
 _RESTORATIONS = 5
+_REACHED = 1e-6  # of a log-likelihood, what going on to an edge may gain
 
 
 class Space:
@@ -24,7 +25,7 @@ class Space:
     def __init__(self, model: Hypothesis, conditions: Sequence[Basic], table: Table) -> None:
         self.parameters, self.table = model.parameters, table
         self.low, self.high = np.full(len(self.parameters), -np.inf), np.full(len(self.parameters), np.inf)
-        self._margins: list[tuple[list[Symbol], Callable[..., Any]]] = []
+        self._margins: list[Callable[..., Any]] = []
         self._row_symbols = model.observation, *model.covariates
         for condition in conditions:
             involved = [p for p in self.parameters if condition.has(p)]
@@ -40,7 +41,7 @@ class Space:
         """For each condition that is no plain bound, its least margin over the rows."""
         with np.errstate(all="ignore"):
             columns = [self.table.columns[symbol.name] for symbol in self._row_symbols]
-            return np.array([np.min(margin(*theta, *columns)) for _, margin in self._margins])
+            return np.array([np.min(margin(*theta, *columns)) for margin in self._margins])
 
     def contains(self, theta: Vector) -> bool:
         within = np.all((self.low <= theta) & (theta <= self.high))
@@ -56,22 +57,30 @@ class Space:
             theta = theta + scales * (np.linalg.pinv(slopes) @ (-2 * margins[broken]))
         return theta
 
-    def holds_back(self, theta: Vector, gradient: Vector, scales: Vector) -> bool:
-        """Whether the edges at the point block every way up: the Karush-Kuhn-Tucker conditions."""
+    def holding_back(self, theta: Vector, gradient: Vector, scales: Vector, slack: float) -> list[Symbol]:
+        """The parameters of the edges at the point, if those block every way up (Karush-Kuhn-Tucker).
+
+        All is measured in typical changes, so that the units of the data do not matter.
+        """
         from scipy.optimize import nnls
 
-        axes, reach = np.eye(len(theta)), NEAR * (1 + np.abs(theta))
-        inward = np.vstack(
-            [
-                axes[theta - self.low <= reach],
-                -axes[self.high - theta <= reach],
-                self._slopes(theta, scales)[self.margins(theta) <= NEAR],
-            ]
+        axes, slopes, pull = np.eye(len(theta)), self._slopes(theta, scales), gradient * scales
+        units = self.units(theta, scales)
+        inward = np.vstack([axes, -axes, slopes / units[:, None]])
+        distances = np.concatenate(
+            [(theta - self.low) / scales, (self.high - theta) / scales, self.margins(theta) / units]
         )
-        pull = gradient * scales
-        if not (len(inward) and np.isfinite(inward).all() and np.isfinite(pull).all()):
-            return False
-        return bool(nnls(inward.T, -pull)[1] < 1e-4)
+        reached = distances * np.fmax(np.abs(inward @ pull), 0.1) < _REACHED
+        if not (reached.any() and np.isfinite(inward[reached]).all() and np.isfinite(pull).all()):
+            return []
+        if not nnls(inward[reached].T, -pull)[1] < slack:
+            return []
+        return [p for p, is_held in zip(self.parameters, inward[reached].any(axis=0), strict=True) if is_held]
+
+    def units(self, theta: Vector, scales: Vector) -> Vector:
+        """A typical change of each margin."""
+        lengths = np.linalg.norm(self._slopes(theta, scales), axis=1)
+        return np.where((lengths > 0) & (lengths < np.inf), lengths, 1.0)
 
     def _slopes(self, theta: Vector, scales: Vector) -> Vector:
         """Of each margin, for a typical change in each parameter."""
@@ -82,22 +91,15 @@ class Space:
         """Each parameter less its nearer bound."""
         return theta - np.where(theta - self.low < self.high - theta, self.low, self.high)
 
-    def at_edge(self, theta: Vector) -> list[Symbol]:
-        """The parameters of the conditions that the point barely meets."""
-        gaps = np.abs(self.gaps(theta))
-        edge = {
-            p for p, gap, t in zip(self.parameters, gaps, theta, strict=True) if gap <= NEAR * (1 + abs(t))
-        }
-        for (involved, _), margin in zip(self._margins, self.margins(theta), strict=True):
-            edge |= set(involved) if margin <= NEAR else set()
-        return [parameter for parameter in self.parameters if parameter in edge]
+    def is_at_edge(self, theta: Vector) -> bool:
+        """Whether the point barely meets some condition."""
+        is_near = np.abs(self.gaps(theta)) <= NEAR * (1 + np.abs(theta))
+        return bool(is_near.any() or (self.margins(theta) <= NEAR).any())
 
     def _add(self, margin: Expr, involved: list[Symbol]) -> None:
         slope = margin.diff(involved[0]) if len(involved) == 1 and not margin.has(sp.Piecewise) else sp.nan
         if not slope.is_Rational:
-            self._margins.append(
-                (involved, vectorise(margin, [*self.parameters, *self._row_symbols], careful=False))
-            )
+            self._margins.append(vectorise(margin, [*self.parameters, *self._row_symbols], careful=False))
             return
         index = self.parameters.index(involved[0])
         bounds = in_rows(-margin.xreplace({involved[0]: 0}) / slope, self.table)

@@ -168,6 +168,27 @@ def test_an_order_restriction_pools_the_groups():
     assert found.loglik == pytest.approx(stats.norm.logpdf(X, X.mean()).sum(), abs=1e-7)
 
 
+@pytest.mark.parametrize("unit", [1e-9, 1e8])
+def test_a_maximum_on_an_edge_does_not_depend_on_units(unit):
+    y = (5 - X) * unit
+    for model, where in [
+        ("Normal(a + b*x, s)", "b >= 0"),
+        ("Normal(cases(a if x < 0, b otherwise), s)", "a <= b"),
+    ]:
+        found = fitted(Model(model, where=where), y, x=X + np.cos(np.arange(60)))
+        assert found.irregularity.kind is Kind.BOUNDARY
+        assert found.loglik == pytest.approx(stats.norm.logpdf(y, y.mean(), y.std()).sum(), abs=1e-7)
+
+
+def test_a_peak_on_a_curved_ridge():
+    y = np.array([86, 93, 99, 101, 107, 114, 85, 115])
+    sizes = np.geomspace(100, 1e5, 2000)[:, None]
+    profile = stats.nbinom.logpmf(y, sizes, sizes / (sizes + y.mean())).sum(axis=1)
+    found = fitted("NegativeBinomial(k, p)", y)
+    assert found.irregularity is None
+    assert found.loglik == pytest.approx(profile.max(), abs=1e-6)
+
+
 def test_constants_need_values():
     problem = Problem(Model("Normal(c, 1)"), Model("Normal(mu, 1)"), constants="c")
     with pytest.raises(InputError, match="--set c=1"):
