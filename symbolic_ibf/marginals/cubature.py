@@ -26,6 +26,7 @@ _AFAR = 30
 _FAR_OUT = 25  # so that a coordinate which is a logarithm counts too
 _LARGEST_TERM = 1e13  # rounding then changes the log by 0.002
 _GROUP = 16  # integrands that share one grid, in one or two dimensions
+_FACES_A_GRID = 200  # so many close looks at a face cost as much as the finest grid
 _CHUNK = 2**14
 _COARSE_STEPS, _MOST_COSTLY_NODES, _LEAST_SHARE = (1.0, 0.7), 300, 1e-6
 _REPLICATES, _TAIL_DEGREES = 8, 6
@@ -188,12 +189,31 @@ def _from_afar(integrand: LogIntegrand, peaks: Peaks) -> Peaks:
 def _by_grids(integrand: LogIntegrand, peaks: Peaks, every: Peaks, effort: Effort) -> Integrals:
     reach, finest, elsewhere = _needs_of_lesser_peaks(peaks, every, effort.tolerance)
     reach, beyond = _widened(integrand, peaks, reach, effort)
-    step = 1.0
+    log, error = np.where(np.isnan(beyond), np.nan, np.inf), np.zeros(beyond.size)
+    left = np.flatnonzero(beyond <= _ENDLESS)
+    log[left], error[left] = _refined(integrand, peaks[left], reach, finest[left], elsewhere[left], effort)
+    error[left] += beyond[left]
+    # A thin ridge can leave the box between the nodes of its faces. The grids then do not settle.
+    left = left[error[left] > beyond[left] + effort.tolerance]
+    if left.size and len(reach) > 1:
+        wider, beyond = _widened(integrand, peaks[left], reach, effort, closely=True)
+        if (wider != reach).any():
+            log[left], error[left] = _refined(
+                integrand, peaks[left], wider, finest[left], elsewhere[left], effort
+            )
+            error[left] += beyond
+    return Integrals(log, error)
+
+
+def _refined(
+    integrand: LogIntegrand, peaks: Peaks, reach: Indices, finest: Array, elsewhere: Array, effort: Effort
+) -> Array:
+    """The logs and their errors, from finer and finer grids in one box."""
+    step, active = 1.0, np.arange(peaks.owner.size)
+    if not active.size:
+        return np.zeros((2, 0))
     log = _trapezoid(integrand, peaks, _axes(reach, step))
     change, erratic = np.full(log.size, np.inf), np.zeros(log.size)
-    diverges = beyond > _ENDLESS
-    log[np.isnan(beyond)] = np.nan
-    active = np.flatnonzero(beyond <= _ENDLESS)
     while active.size:
         step /= 2 if len(reach) == 1 else 1.45
         axes = _axes(reach, step)
@@ -207,8 +227,7 @@ def _by_grids(integrand: LogIntegrand, peaks: Peaks, every: Peaks, effort: Effor
         # Across a jump the error falls only as the step does, and each change shows a random part of it.
         erratic[active] = np.where(settled, 0.0, np.maximum(erratic[active] / 1.45, 3 * change[active]))
         active = active[~settled | (elsewhere[active] > 0)]
-    change = np.maximum(change, erratic) if effort.meets_jumps else change
-    return Integrals(np.where(diverges, np.inf, log), np.where(diverges, 0.0, change + beyond + elsewhere))
+    return np.array([log, elsewhere + (np.maximum(change, erratic) if effort.meets_jumps else change)])
 
 
 def _needs_of_lesser_peaks(peaks: Peaks, every: Peaks, tolerance: float) -> tuple[Indices, Array, Array]:
@@ -230,13 +249,21 @@ def _needs_of_lesser_peaks(peaks: Peaks, every: Peaks, tolerance: float) -> tupl
     return np.stack([low, high], axis=1).astype(np.intp), finest, elsewhere
 
 
-def _widened(integrand: LogIntegrand, peaks: Peaks, reach: Indices, effort: Effort) -> tuple[Indices, Array]:
+def _widened(
+    integrand: LogIntegrand, peaks: Peaks, reach: Indices, effort: Effort, *, closely: bool = False
+) -> tuple[Indices, Array]:
     """The box, grown until its faces hold no mass to speak of, and the share that they hold, or nan."""
     mass = peaks.log_mass
     while True:
         shares = np.zeros((*reach.shape, mass.size))
         for axis, side in np.ndindex(reach.shape):
-            axes = _axes(reach, 1.0)
+            area = np.delete(np.diff(reach), axis).prod()
+            step = (
+                (area * mass.size * _FACES_A_GRID / effort.nodes) ** (1 / (len(reach) - 1))
+                if closely
+                else 1.0
+            )
+            axes = _axes(reach, min(step, 1.0))
             axes[axis] = reach[axis, side, None].astype(float)
             shares[axis, side] = np.exp(_trapezoid(integrand, peaks, axes) - mass)
         growing = (shares.max(axis=2) > effort.tolerance / 30) & (abs(reach) < _LAST_REACH)

@@ -212,3 +212,15 @@ def test_a_saturating_mean_with_a_bounded_height():
     model = ibf.Model("Normal(V*d/(K + d), s)", prior="1/s", where="0 < K < 10, V > 0")
     found = marginal_of(model, ["d"]).log_value(table_of(x, d=dose))
     assert (found.log, found.dimension) == (pytest.approx(log_quad(log_f, 0, 10, [0.5]), abs=1e-6), 1)
+
+
+def test_a_thin_ridge_along_a_wall_is_followed_out():
+    x = np.array([10.4, 11.9, 9.1, 10.8, 8.9, 11.2, 10.1, 12.3, 9.7, 10.9, 11.5, 9.4, 10.6, 10.2])
+
+    def without_the_mean(s):
+        log = -x.size * (x.var() / (2 * s**2) + np.log(s)) - (x.size - 1) / 2 * np.log(2 * np.pi)
+        return log + stats.norm.logcdf(np.sqrt(x.size) * (x.mean() / s - 5)) - np.log(x.size) / 2
+
+    marginal = marginal_of(ibf.Model("Normal(m, s)", prior="1/s", where="s < m/5"))
+    found = marginal.log_value_by_quadrature(table_of(x))
+    assert found.log == pytest.approx(log_quad(without_the_mean, 0.1, 10), abs=1e-7)
