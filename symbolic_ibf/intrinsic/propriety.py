@@ -13,8 +13,8 @@ from symbolic_ibf.core.region import Region
 from symbolic_ibf.core.steps import Form, form_of
 from symbolic_ibf.core.symbols import sorted_symbols
 from symbolic_ibf.intrinsic.checked import Total, checked_tidy
-from symbolic_ibf.intrinsic.marginals import parameter_boxes
 from symbolic_ibf.intrinsic.existence import is_almost_zero
+from symbolic_ibf.intrinsic.marginals import parameter_boxes
 from symbolic_ibf.intrinsic.results import NamedLaw, Propriety
 from symbolic_ibf.models import Law, Problem, Relation
 from symbolic_ibf.models.equations import UnsolvedError, is_finite, solutions

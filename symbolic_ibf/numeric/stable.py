@@ -47,6 +47,12 @@ class LogScaledGamma(sp.Function):  # type: ignore[misc]
     nargs = 2
 
 
+class LogGammaShare(sp.Function):  # type: ignore[misc]
+    """LogGammaShare(a, z, upper) = log of the share of Γ(a) that lies below z, or if `upper` is 1, above."""
+
+    nargs = 3
+
+
 class ScaledI(sp.Function):  # type: ignore[misc]
     """ScaledI(v, z) = exp(-|z|) I_v(z)."""
 
@@ -59,6 +65,12 @@ class ScaledK(sp.Function):  # type: ignore[misc]
     nargs = 2
 
 
+class ScaledEi(sp.Function):  # type: ignore[misc]
+    """ScaledEi(z) = exp(-z) Ei(z)."""
+
+    nargs = 1
+
+
 class SignedLog(NamedTuple):
     """The number `sign * exp(log)`."""
 
@@ -67,7 +79,20 @@ class SignedLog(NamedTuple):
 
 
 TOTALS = (sp.Integral, sp.Sum)
-_EXPONENTIAL = (sp.exp, Phi, sp.erfc, sp.erfi, sp.sinh, sp.cosh, sp.besseli, sp.besselk, *GAMMAS, *TOTALS)
+_INCOMPLETE = (sp.lowergamma, sp.uppergamma)
+_EXPONENTIAL = (
+    *_INCOMPLETE,
+    sp.exp,
+    Phi,
+    sp.erfc,
+    sp.erfi,
+    sp.sinh,
+    sp.cosh,
+    sp.besseli,
+    sp.besselk,
+    *GAMMAS,
+    *TOTALS,
+)
 _HIGHEST_PLAIN_POWER = 3
 _PLAIN_NUMBER_BITS = 900
 _LONG_SUM = 8
@@ -99,12 +124,10 @@ class Stabiliser:
             sign, log = self.signed_log(expr.args[0])
             return log if sign is S.One else plus(log, sp.log(sign, evaluate=False))
         if isinstance(expr, sp.exp):
-            return sp.exp(self.value(expr.args[0]), evaluate=False)
+            return sp.exp(self.signed_log(expr).log, evaluate=False)
         if isinstance(expr, sp.Piecewise):
             return _cases([self.value(value) for value, _ in expr.args], expr)
-        if self._is_exponential(expr) and not (
-            expr.is_Mul and sum(map(self._is_exponential, expr.args)) == 1
-        ):
+        if self._is_exponential(expr) and not (expr.is_Mul and sum(map(self._needs_log, expr.args)) == 1):
             sign, log = self.signed_log(expr)
             return times(sign, sp.exp(log, evaluate=False))
         parts = [self.value(argument) for argument in expr.args]
@@ -134,6 +157,10 @@ class Stabiliser:
             return any(self._is_exponential(value) for value, _ in expr.args)
         return isinstance(expr, _EXPONENTIAL)
 
+    def _needs_log(self, part: Expr) -> bool:
+        """Beside an exponential part. Alone, Ei is mostly met where its underflow does no harm."""
+        return self._is_exponential(part) or any(isinstance(f, sp.Ei) for f in sp.Mul.make_args(part))
+
     def _split(self, expr: Expr) -> SignedLog:
         if expr.is_Rational and max(abs(expr.p), expr.q).bit_length() > _PLAIN_NUMBER_BITS:
             return SignedLog(sp.sign(expr), sp.log(abs(expr)).evalf(20))
@@ -147,8 +174,9 @@ class Stabiliser:
             unsigned = sign is S.One or (power.is_Integer and power.p % 2 == 0)
             if not (unsigned or power.is_Integer):
                 sign = sp.Pow(sign, power, evaluate=False)
-            return SignedLog(S.One if unsigned else sign, times(power, log))
-        if expr.is_Add and self._is_exponential(expr):
+            terms = sp.Add.make_args(log) if power == -1 else [log]  # apart, so that opposites are seen
+            return SignedLog(S.One if unsigned else sign, plus(*(times(power, term) for term in terms)))
+        if expr.is_Add and (self._is_exponential(expr) or any(map(self._needs_log, expr.args))):
             for rewrite in (as_one_term, as_error_function):
                 if (better := rewrite(expr)) is not None:
                     return self.signed_log(better)
@@ -176,14 +204,18 @@ class Stabiliser:
     def _of_function(self, expr: Expr) -> SignedLog | None:
         if isinstance(expr, sp.Abs):
             return SignedLog(S.One, self.signed_log(expr.args[0]).log)
+        if isinstance(expr, sp.Ei):
+            z = self.value(expr.args[0])
+            sign, log = self._plain(expr, ScaledEi(z, evaluate=False))
+            return SignedLog(sign, plus(log, z))
         if not isinstance(expr, _EXPONENTIAL) or isinstance(expr, TOTALS):
             return None
         if isinstance(expr, GAMMAS) and not isinstance(expr, sp.gamma):
             return self.signed_log(_through_gamma(expr))
         last = expr.args[-1]
+        if isinstance(expr, sp.exp):  # only the absolute error counts, so the terms are added as they are
+            return SignedLog(S.One, plus(*map(self.value, sp.Add.make_args(last))))
         z = self.value(last)
-        if isinstance(expr, sp.exp):
-            return SignedLog(S.One, z)
         if isinstance(expr, (Phi, sp.erfc)):
             if isinstance(expr, Phi):
                 return SignedLog(S.One, LogPhi(z, evaluate=False))
@@ -192,6 +224,10 @@ class Stabiliser:
             poles_passed = sp.floor(sp.Min(z, S.Zero, evaluate=False), evaluate=False)
             sign = sp.Pow(S.NegativeOne, poles_passed, evaluate=False)
             return SignedLog(sign, sp.loggamma(z, evaluate=False))
+        if isinstance(expr, _INCOMPLETE):
+            order = self.value(expr.args[0])
+            share = LogGammaShare(order, z, _INCOMPLETE.index(expr.func), evaluate=False)
+            return SignedLog(S.One, plus(sp.loggamma(order, evaluate=False), share))
         if isinstance(expr, sp.erfi):
             return self.signed_log(times(2 / sp.sqrt(sp.pi), sp.exp(last**2), Dawson(last)))
         if isinstance(expr, (sp.sinh, sp.cosh)):
@@ -201,7 +237,8 @@ class Stabiliser:
         growing = isinstance(expr, sp.besseli)
         scaled = (ScaledI if growing else ScaledK)(self.value(expr.args[0]), z, evaluate=False)
         sign, log = self._plain(expr, scaled)
-        return SignedLog(sign, plus(log, sp.Abs(z, evaluate=False) if growing else times(S.NegativeOne, z)))
+        size = z if self._facts and self._facts.is_nonnegative(last) else sp.Abs(z, evaluate=False)
+        return SignedLog(sign, plus(log, size if growing else times(S.NegativeOne, z)))
 
     def _plain(self, expr: Expr, value: Expr) -> SignedLog:
         if expr.is_Number or expr.is_NumberSymbol:
@@ -213,7 +250,7 @@ class Stabiliser:
         )
 
     def _of_terms(self, terms: tuple[Expr, ...]) -> SignedLog:
-        plain = [term for term in terms if not self._is_exponential(term)]
+        plain = [term for term in terms if not self._needs_log(term)]
         parts = [*([plus(*plain)] if plain else []), *(term for term in terms if term not in plain)]
         return _added([self.signed_log(part) for part in parts])
 
@@ -221,13 +258,27 @@ class Stabiliser:
 def _largest_first(logs: list[Expr]) -> Expr:
     """The sum. Exponents may cancel, as in exp(-z) I(z), and must do so before they swallow a logarithm."""
     terms = [term for log in logs for term in sp.Add.make_args(log)]
-    slow, fast = sp.sift(terms, _is_logarithmic, binary=True)
-    return plus(plus(*fast), *slow) if len(fast) > 1 else plus(*logs)
+    slow, fast = sp.sift(terms, is_logarithmic, binary=True)
+    if len(fast) < 2:
+        return plus(*logs)
+    left: list[Expr] = []
+    for term in fast:
+        opposite = next((other for other in left if _are_opposite(term, other)), None)
+        if opposite is None:
+            left.append(term)
+        else:
+            left.remove(opposite)
+    return plus(plus(*left), *slow)
 
 
-def _is_logarithmic(term: Expr) -> bool:
+def _are_opposite(first: Expr, second: Expr) -> bool:
+    (a, one), (b, other) = first.as_coeff_Mul(), second.as_coeff_Mul()
+    return bool(a == -b and one == other)
+
+
+def is_logarithmic(term: Expr) -> bool:
     if term.is_Add or term.is_Mul:
-        return all(map(_is_logarithmic, term.args))
+        return all(map(is_logarithmic, term.args))
     return isinstance(term, (sp.log, Log1p)) or not term.free_symbols
 
 

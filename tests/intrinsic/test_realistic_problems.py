@@ -65,6 +65,8 @@ KNOWN = [
     ("Beta(1, 1)", "Beta(a, 1); 1/a", 4, A, "140*a^4/(a + 1)^8"),
     ("LogNormal(0, 1)", "LogNormal(m, 1); flat", 5, G, "sqrt(5/(2*pi))*exp(-(5*m^2 + 1)/2)"),
     ("Uniform(-1, 1)", "Uniform(-t, t); 1/t", 3, A, "3*min(t, 1/t)^3/2"),
+    ("InverseGaussian(2, shape=1)", "InverseGaussian(2, shape=s); 1/s", 3, A, "8*s^(3/2)/(pi*(s + 1)^3)"),
+    ("Normal(m, 1); flat", "Normal(m, exp(h)); flat", 3, G, "2*exp(2*h - exp(2*h) + digamma(1))"),
     ("Gumbel(t, 0.0002); flat; t <= 0", "Gumbel(t, 0.0002); flat", 1, "B01", "1 - exp(-exp(-5000*x1))"),
 ]
 
@@ -125,6 +127,22 @@ def test_a_solution_that_is_zero_everywhere_is_not_called_an_improper_prior():
     ]
     assert solution.propriety is None
     assert "cannot serve as a prior" in solution.notes[0]
+
+
+def test_the_one_law_with_the_support_of_the_null_keeps_its_geometric_mean():
+    assert Deriver(problem("Uniform(0, 1)", "Uniform(t, t + 1); flat")).quantity(G).evaluate({"t": 0}) == 1
+
+
+def test_an_interval_null_for_counts_has_a_positive_geometric_mean():
+    counts = problem("Poisson(m); flat; 1 <= m <= 2", "Poisson(m); flat", training_size=2)
+    found = Deriver(counts, check=False).quantity(G).evaluate({"m": 1}, digits=6)
+    terms = [
+        mpmath.log(mpmath.quad(lambda t, s=s: t**s * mpmath.exp(-t), [2, 4]) / mpmath.fac(s))
+        * 2**s
+        / mpmath.fac(s)
+        for s in range(20)
+    ]
+    assert mpmath.log(found) == pytest.approx(sum(terms) * mpmath.exp(-2))
 
 
 def test_a_law_with_numbers_projects_onto_its_centre():

@@ -281,3 +281,16 @@ def test_a_removable_singularity_beside_a_double_integral_needs_no_mpmath():
 def test_a_root_that_cancels_against_a_line(value):
     found = vectorise(log(sqrt(4 * x**2 + 1) - 2 * x), [x], careful=False)(value)
     assert found == pytest.approx(-np.arcsinh(2 * value), rel=1e-13)
+
+
+def test_an_overflow_is_not_taken_for_a_zero():
+    assert vectorise_log(1 / (x**2 + 12), [x])(1e200) == pytest.approx(-400 * np.log(10))
+
+
+def test_incomplete_gamma_functions_of_high_order_do_not_overflow():
+    j = sp.Symbol("j", integer=True)
+    term = a**j * sp.exp(-a) * sp.log(sp.lowergamma(j + 1, 2) / sp.factorial(j)) / sp.factorial(j)
+    found = vectorise_log(sp.exp(sp.Sum(term, (j, 0, sp.oo))), [a], careful=False)(300)
+    shares = {n: mpmath.gammainc(n + 1, 0, 2, regularized=True) for n in range(170, 450)}
+    mean = sum(mpmath.log(share) * 300**n / mpmath.fac(n) for n, share in shares.items()) * mpmath.exp(-300)
+    assert found == pytest.approx(mean)

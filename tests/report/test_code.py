@@ -112,6 +112,23 @@ FORMULAS = {
         lambda t, s: mp.hyp2f2(1, 1, 2, 2.5, -(t**2)),
         [(0, 1), (1e-7, 1), (9, 1)],
     ),
+    "exp(-2*lambda)*Ei(lambda) - lambda*Ei(-lambda)": (
+        lambda t, s: mp.exp(-2 * s) * mp.ei(s) - s * mp.ei(-s),
+        [(0, 0.5), (0, 50), (0, 650), (0, 1e4)],
+    ),
+    "sum(lambda^j*(uppergamma(j + 1, 2) - uppergamma(j + 1, 4))/factorial(j)^2, j, 0, oo)": (
+        lambda t, s: mpmath.quad(lambda x: mpmath.exp(-x) * mpmath.besseli(0, 2 * (s * x) ** 0.5), [2, 4]),
+        [(0, 1), (0, 600)],
+    ),
+    "(3*t - (3 + 2*t^2)*Dawson(t))/t^5": (
+        lambda t, s: ((3 + 2 * t**2) * -dawson(t) + 3 * t) / t**5,
+        [(1e-4, 1)],
+    ),
+    "exp(exp(t + exp(t))*Ei(-exp(t)))": (
+        lambda t, s: mp.exp(mp.exp(t + mp.exp(t)) * mp.ei(-mp.exp(t))),
+        [(0, 1), (30, 1)],
+    ),
+    "exp(t - t*exp(t)/(exp(t) - 1))": (lambda t, s: mp.exp(-t / mp.expm1(t)), [(0, 1), (40, 1)]),
     "exp(-t^2)*besseli(1, t^2)/t^2": (
         lambda t, s: mp.exp(-(t**2)) * mp.besseli(1, t**2) / t**2,
         [(1e-200, 1), (1e9, 1)],
@@ -168,6 +185,18 @@ def test_an_integral_that_keeps_few_digits_says_so(with_prior, exported):
 def test_a_divergent_integral_gives_no_number(with_prior, exported):
     values = exported(with_prior("integral(x^(-lambda), x, 1, oo)"), "log_prior", [(0, 1), (0, 0.5), (0, 3)])
     assert values == pytest.approx([math.nan, math.nan, -math.log(2)], nan_ok=True)
+
+
+def test_a_series_whose_terms_are_lost_in_rounding_gives_no_number(with_prior, exported):
+    noisy = with_prior("sum(lambda^j*(exp(2^(-j)) - 1 - 2^(-j))/factorial(j), j, 0, oo)")
+    small, large = exported(noisy, "log_prior", [(0, 1e-12), (0, 180)])
+    assert small == pytest.approx(math.log(math.e - 2))
+    assert math.isnan(large)
+
+
+def test_logarithms_that_cancel_give_no_number(with_prior, exported):
+    values = exported(with_prior("2^exp(t)*(2 - exp(-t))^(-exp(t))"), "log_prior", [(0, 1), (50, 1)])
+    assert values == pytest.approx([math.log(2), math.nan], nan_ok=True)
 
 
 def test_arrays_broadcast_and_numbers_stay_numbers(with_prior, tmp_path):

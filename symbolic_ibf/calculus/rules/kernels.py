@@ -10,6 +10,7 @@ from symbolic_ibf.calculus.hypergeometric import bessel_k, beta, hypergeometric,
 from symbolic_ibf.calculus.shape import binomial, degree
 from symbolic_ibf.calculus.task import Move, Rule, Task, exponential, result
 from symbolic_ibf.core.signs import NEGATIVE, NONZERO, POSITIVE
+from symbolic_ibf.core.symbols import symbols_of
 from symbolic_ibf.core.trees import call, minus, over, plus, power, substituted, times
 
 
@@ -62,6 +63,8 @@ def gamma_kernel(task: Task) -> Iterator[Move]:
         area = upper
         if not (task.facts.is_nonnegative(c) or task.facts.is_nonnegative(order)):
             return
+    elif any(n.is_integer for n in symbols_of(order)) and all(map(task.facts.is_positive, (order, c))):
+        area = minus(lower, call(sp.lowergamma, order, times(c, near)))  # upper ones cancel at large counts
     else:
         area = minus(upper, call(sp.uppergamma, order, times(c, far)))
     value, is_small_whole = times(area, power(c, -order)), order.is_Integer and abs(order) <= LONGEST_SHIFT

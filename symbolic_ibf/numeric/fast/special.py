@@ -15,11 +15,21 @@ from symbolic_ibf.core.errors import NumericalError
 from symbolic_ibf.core.functions import Dawson, OwenT, TricomiU
 from symbolic_ibf.numeric.fast.logs import Array, log_sum
 from symbolic_ibf.numeric.precise import functions
-from symbolic_ibf.numeric.stable import Log1p, LogPhi, LogScaledGamma, LogSum, ScaledI, ScaledK
+from symbolic_ibf.numeric.stable import (
+    Log1p,
+    LogGammaShare,
+    LogPhi,
+    LogScaledGamma,
+    LogSum,
+    ScaledEi,
+    ScaledI,
+    ScaledK,
+)
 
 Operation = Callable[..., Any]
 
 _FAR_BESSEL = 1e8
+_FAR_EI = 600
 _FAR_NORMAL = 35
 _STIRLING_FROM = 16
 _FEW = 4096
@@ -209,11 +219,26 @@ def _from_scipy() -> dict[type, Operation]:
         far = (1 + (4 * order**2 - 1) / (8 * z)) * np.sqrt(np.pi / (2 * z))
         return np.where(z > _FAR_BESSEL * (1 + order**2), far, special.kve(order, z))
 
+    def scaled_ei(z: Array) -> Array:
+        far = np.polyval([720, 120, 24, 6, 2, 1, 1, 0], 1 / z)
+        return np.where(np.abs(z) > _FAR_EI, far, np.exp(-z) * special.expi(z))
+
     def incomplete_beta(a: Array, b: Array, start: Array, stop: Array) -> Array:
         return np.asarray(special.betainc(a, b, stop) - special.betainc(a, b, start))
 
     def upper_gamma(a: Array, z: Array) -> Array:
         return np.where(a == 0, special.exp1(z), special.gammaincc(a, z) * special.gamma(a))
+
+    def log_gamma_share(a: Array, z: Array, upper: Array) -> Array:
+        a, z = np.broadcast_arrays(a, z)
+        below, above = special.gammainc(a, z), special.gammaincc(a, z)
+        own, other = (above, below) if upper else (below, above)
+        tiny = own < 1e-290
+        log = np.where(tiny, np.nan, np.where(own < 0.5, np.log(own), np.log1p(-other)))
+        if not upper:
+            a, z = a[tiny], z[tiny]
+            log[tiny] = a * np.log(z) - z - special.gammaln(a + 1) + np.log(special.hyp1f1(1, a + 1, z))
+        return log
 
     def polygamma(order: Array, z: Array) -> Array:
         if not np.any(order):
@@ -225,20 +250,20 @@ def _from_scipy() -> dict[type, Operation]:
     bounded: dict[type, Operation] = {
         ScaledI: scaled_i,
         ScaledK: scaled_k,
+        ScaledEi: scaled_ei,
         OwenT: special.owens_t,
         TricomiU: special.hyperu,
         sp.Ei: special.expi,
         sp.expint: lambda n, z: np.where(
             n % 1 == 0, special.expn(np.floor(n), z), upper_gamma(1 - n, z) * z ** (n - 1)
         ),
-        sp.lowergamma: lambda a, z: special.gammainc(a, z) * special.gamma(a),
-        sp.uppergamma: upper_gamma,
         sp.betainc: lambda a, b, start, stop: incomplete_beta(a, b, start, stop) * special.beta(a, b),
         sp.betainc_regularized: incomplete_beta,
     }
     return {
         **{kind: _in_range(operation) for kind, operation in bounded.items()},
         LogPhi: special.log_ndtr,
+        LogGammaShare: log_gamma_share,
         Dawson: special.dawsn,
         sp.erf: special.erf,
         sp.loggamma: special.gammaln,

@@ -142,6 +142,8 @@ class Compiler:
                 reach = max(reach, 1 << min(max(magnitude(inner), 0) * _SATURATING[call.func], 32))
             elif inner[1]:
                 reach = max(reach, abs(magnitude(inner)))
+            if expr.is_Add and isinstance(call, sp.uppergamma) and (whole := self.node(call)(point, 30))[1]:
+                reach = max(reach, magnitude(whole))  # at a high order it saturates too, at Γ(order)
         return _ZERO_BITS + 4 * reach
 
     def _product(self, expr: Expr) -> Node:

@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from symbolic_ibf.core.deadline import TimeLimitError
 from symbolic_ibf.core.errors import InputError
+from symbolic_ibf.core.trees import BINDERS
 from symbolic_ibf.intrinsic.results import Derivation, Status
 from symbolic_ibf.models import Hypothesis
 from symbolic_ibf.numeric import Quantity, stable_log
@@ -39,6 +40,8 @@ class Function:
     formula: str
     """The prior as text, for a comment."""
     inside: str
+    is_slow: bool
+    """Whether it holds an integral, a series or a root."""
     bodies: list[Body]
     """The usual one, and if it differs, one for extreme arguments."""
 
@@ -60,7 +63,11 @@ def prior_as_code(derivation: Derivation, suffix: str) -> str:
     ]
     code = [f.inside for f in functions]
     code += [text for f in functions for b in f.bodies for text in (*b.shared, *b.terms, *b.delicate)]
-    code += [text for term in printer.terms.values() for text in (*term.shared, term.sign, term.log)]
+    code += [
+        text
+        for term in printer.terms.values()
+        for text in (*term.shared, term.sign, term.log, *term.delicate)
+    ]
     values = {
         "title": _comment(problem.title),
         "models": [_comment(_described(model)) for model in problem.models],
@@ -86,6 +93,7 @@ def _function(prior: Quantity, model: Hypothesis, derivation: Derivation, printe
         arguments=[printer.name(s) for s in (*model.parameters, *derivation.problem.constants)],
         formula=_comment(f"{prior.name} = {to_text(prior.expr)}"),
         inside=printer.print(model.valid.condition, facts),
+        is_slow=formula.has(*BINDERS),
         bodies=bodies,
     )
 

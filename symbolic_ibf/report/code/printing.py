@@ -15,6 +15,7 @@ from symbolic_ibf.core.functions import Root
 from symbolic_ibf.core.symbols import Limit, sorted_symbols
 from symbolic_ibf.numeric.landmarks import landmarks, outermost, unbounded_variable
 from symbolic_ibf.numeric.stable import TOTALS, Log1p, LogPhi, LogSum, Stabiliser
+from symbolic_ibf.report.code.cancellation import delicate_sums
 from symbolic_ibf.report.code.languages import Language
 
 _SOLVERS = {sp.Integral: "integral", sp.Sum: "series", Root: "root"}
@@ -33,6 +34,8 @@ class Term:
     shared: dict[str, str]
     sign: str
     log: str
+    delicate: list[str]
+    """For a series, the sums that may cancel. Noise in an integrand shows in the error of its integral."""
 
 
 class Printer:
@@ -174,12 +177,14 @@ class Printer:
         if node not in self.terms:
             own = self._tolerance
             self._tolerance = _INNER_TOLERANCE if isinstance(node, sp.Integral) else own
-            shared, (sign, log) = self.block(
-                Stabiliser(inside, unbounded_variable(node)).signed_log(body), inside
+            stable = Stabiliser(inside, unbounded_variable(node)).signed_log(body)
+            sums = dict.fromkeys(
+                delicate_sums(stable.log, in_series=True) if isinstance(node, sp.Sum) else ()
             )
+            shared, (sign, log, *delicate) = self.block([*stable, *(sp.Tuple(*s) for s in sums)], inside)
             self._tolerance = own
             name = f"{self.language.helper}term{len(self.terms) + 1}"
-            self.terms[node] = Term(name, [self.name(limit.variable), *outer], shared, sign, log)
+            self.terms[node] = Term(name, [self.name(limit.variable), *outer], shared, sign, log, delicate)
         breaks = landmarks(body, limit.variable).breaks if isinstance(node, sp.Integral) else ()
         ends = [limit.low, limit.high, *(point for point in breaks if point not in limit)]
         points = [self.print(Stabiliser(facts).value(end), facts) for end in ends]

@@ -68,8 +68,21 @@ def portable(expr: Expr, facts: Facts) -> Expr:
             return _hypergeometric(list(call.ap), list(call.bq), call.argument, taken, facts)
         return _AS_TOTALS[call.func](fresh_symbol("t", taken | call.atoms(Symbol)), *call.args)
 
+    expr = expr.replace(lambda node: node.is_Add, lambda total: _between_gammas(total, taken))
     known = (*_AS_TOTALS, *_RECIPROCALS, *_OF_RECIPROCALS, sp.hyper)
     return with_exact_ends(expr.replace(lambda node: isinstance(node, known), rewritten))
+
+
+def _between_gammas(total: Expr, taken: set[Symbol]) -> Expr:
+    """A difference of incomplete gamma functions as one integral, which cannot cancel."""
+    if len(total.args) != 2:
+        return total
+    (weight, first), (other, second) = (term.as_coeff_Mul() for term in total.args)
+    alike = first.func == second.func and isinstance(first, (sp.lowergamma, sp.uppergamma))
+    if not (alike and weight == -other and first.args[0] == second.args[0]):
+        return total
+    t, sign = fresh_symbol("t", taken), 1 if isinstance(first, sp.uppergamma) else -1
+    return sign * weight * Integral(t ** (first.args[0] - 1) * exp(-t), (t, first.args[1], second.args[1]))
 
 
 def _hypergeometric(above: list[Expr], below: list[Expr], z: Expr, taken: set[Symbol], facts: Facts) -> Expr:
