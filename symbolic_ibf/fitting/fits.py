@@ -11,6 +11,7 @@ from symbolic_ibf.fitting import irregularity
 from symbolic_ibf.fitting.estimators import closed_estimators
 from symbolic_ibf.fitting.irregularity import Irregularity
 from symbolic_ibf.fitting.likelihood import Likelihood, Matrix
+from symbolic_ibf.fitting.profiles import best_places
 from symbolic_ibf.fitting.search import Peak, climb, climb_over_kinks, polish, standardiser
 from symbolic_ibf.fitting.space import Space, spaces
 from symbolic_ibf.fitting.starts import Scanner
@@ -103,8 +104,11 @@ def _fits(likelihood: Likelihood, space: Space, cell: int) -> Iterator[Fit]:
         if best and (peak := _from_pilot(likelihood, space, best)):
             yield _regular(likelihood, peak)
             return
-    for start in _starts(likelihood, space, cell):
-        yield _searched(likelihood, space, start, rough)
+    fits = [_searched(likelihood, space, start, rough) for start in _starts(likelihood, space, cell)]
+    yield from fits
+    if fits:
+        for start in best_places(likelihood, space, max(fits, key=_merit).theta):
+            yield _searched(likelihood, space, start, rough)
 
 
 def _from_pilot(likelihood: Likelihood, space: Space, pilot: Fit) -> Peak | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sympy import Add, Expr, Symbol
+from sympy import Add, Derivative, DiracDelta, Expr, S, Symbol, ceiling, floor, sign
 
 from symbolic_ibf.fitting.predictors import reduce_model
 from symbolic_ibf.fitting.rows import in_rows
@@ -134,11 +134,17 @@ class Likelihood:
         return gradient
 
 
+def _is_slope_of_a_step(expr: Expr) -> bool:
+    return isinstance(expr, DiracDelta) or (
+        isinstance(expr, Derivative) and expr.expr.func in (floor, ceiling, sign)
+    )
+
+
 @lru_cache(maxsize=256)
 def _compiled(expr: Expr, symbols: tuple[Symbol, ...]) -> Callable[..., Any]:
     """Term by term, as y - exp(eta) would otherwise be taken in logarithms, which is slow."""
     terms = []
-    for term in Add.make_args(expr):
+    for term in Add.make_args(expr.replace(_is_slope_of_a_step, lambda _: S.Zero)):
         used = [i for i, symbol in enumerate(symbols) if term.has(symbol)]
         terms.append((vectorise(term, [symbols[i] for i in used], careful=False), used))
     return lambda *values: sum(function(*(values[i] for i in used)) for function, used in terms)

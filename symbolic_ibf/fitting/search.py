@@ -14,6 +14,7 @@ SINGULAR = 1e-11  # the least eigenvalue of an information matrix scaled to a un
 
 _NEWTON_STEPS = 12
 _ROUNDS = 4
+_MOST_EDGES = 5000
 _PROBES = (1e-2, 1e-3, 1e-4, 1e-5)  # standard errors
 _RESOLUTION = 1e-12
 _DROWNING = 10  # a bound on the rounding of the log-likelihood, beyond which any peak may be noise
@@ -137,6 +138,8 @@ def climb_over_kinks(likelihood: Likelihood, space: Space, theta: Vector) -> Vec
     for _ in range(5 * _ROUNDS):
         before = likelihood.value(theta)
         theta = _Objective(likelihood, space, theta).by_simplex()
+        if likelihood.model.support_moves and space.margins(theta).size:
+            theta = _Objective(likelihood, space, theta).along_edges()
         if not likelihood.value(theta) - before > 1e-12:
             break
     return theta
@@ -166,17 +169,25 @@ class _Objective:
     def along_edges(self) -> Vector:
         gradient, information = self.likelihood.derivatives(self.start)
         scales = typical_changes(self.start, information)
+        if self.likelihood.model.support_moves:  # the log-likelihood may then be linear up to the edge
+            scales = np.fmin(scales, np.sqrt(self.likelihood.table.n) / np.abs(gradient))
         self.steps = np.diag(scales)
         # SLSQP stalls where the pull against an edge is strong.
         pull = np.fmax(np.linalg.norm(gradient * scales) / 10, 1.0)
         units = self.space.units(self.start, scales)
-        constraints = {"type": "ineq", "fun": lambda z: self.space.margins(self._point(z)) / units - 1e-12}
+        # Row by row, since the least margin has a kink just where the maximum tends to lie.
+        tightest = [np.argsort(rows)[:_MOST_EDGES] for rows in self.space.margins_in_rows(self.start)]
+
+        def margins(z: Vector) -> Vector:
+            each = zip(self.space.margins_in_rows(self._point(z)), tightest, units, strict=True)
+            return np.concatenate([margin[rows] / unit - 1e-12 for margin, rows, unit in each])
+
         return self._minimise(
             lambda z: -self.likelihood.value(self._clipped(z)) / pull,
             method="SLSQP",
             jac=lambda z: -self.likelihood.gradient(self._clipped(z)) * scales / pull,
             bounds=self._bounds(scales),
-            constraints=[constraints] if self.space.margins(self.start).size else [],
+            constraints=[{"type": "ineq", "fun": margins}] if tightest else [],
             options={"ftol": 1e-15, "maxiter": 100},
         )
 

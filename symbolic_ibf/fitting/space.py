@@ -39,9 +39,12 @@ class Space:
 
     def margins(self, theta: Vector) -> Vector:
         """For each condition that is no plain bound, its least margin over the rows."""
+        return np.array([np.min(margin) for margin in self.margins_in_rows(theta)])
+
+    def margins_in_rows(self, theta: Vector) -> list[Vector]:
         with np.errstate(all="ignore"):
             columns = [self.table.columns[symbol.name] for symbol in self._row_symbols]
-            return np.array([np.min(margin(*theta, *columns)) for margin in self._margins])
+            return [np.atleast_1d(margin(*theta, *columns)) for margin in self._margins]
 
     def contains(self, theta: Vector) -> bool:
         within = np.all((self.low <= theta) & (theta <= self.high))

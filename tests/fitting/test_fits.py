@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 from symbolic_ibf.core.errors import InputError
 from symbolic_ibf.fitting import Kind, bind, fit
@@ -187,6 +187,24 @@ def test_a_peak_on_a_curved_ridge():
     found = fitted("NegativeBinomial(k, p)", y)
     assert found.irregularity is None
     assert found.loglik == pytest.approx(profile.max(), abs=1e-6)
+
+
+def test_every_place_of_a_change_point_is_tried():
+    x = np.arange(40.0)
+    y = np.random.default_rng(0).normal(x > 25)
+    residuals = (np.r_[y[:k] - y[:k].mean(), y[k:] - y[k:].mean()] for k in range(1, 40))
+    best = max(stats.norm.logpdf(each, 0, each.std()).sum() for each in residuals)
+    found = fitted(Model("Normal(cases(a if x < t, b otherwise), s)", where="0 < t < 39"), y, x=x)
+    assert found.loglik == pytest.approx(best, abs=1e-7)
+
+
+def test_a_maximum_where_several_rows_touch_the_support():
+    x = np.arange(40.0)
+    y = np.random.default_rng(0).uniform(0, 1e5 * np.exp(x / 10))
+    design = np.column_stack([np.ones(40), x])
+    best = optimize.linprog(design.sum(axis=0), -design, -np.log(y), bounds=(None, None))
+    model = Model(density="exp(-a - b*x)", support="0 < y < exp(a + b*x)")
+    assert fitted(model, y, x=x).loglik == pytest.approx(-best.fun, abs=1e-6)
 
 
 def test_constants_need_values():
