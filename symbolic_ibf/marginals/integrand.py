@@ -26,7 +26,7 @@ from symbolic_ibf.marginals.pieces import Piece
 from symbolic_ibf.marginals.ridges import Ridges
 from symbolic_ibf.marginals.shapes import without_growth
 from symbolic_ibf.marginals.statistics import Formula, Statistic, Summary, Values
-from symbolic_ibf.marginals.walls import Shape, Walls, find_walls
+from symbolic_ibf.marginals.walls import Shape, TooManyCellsError, Walls, find_walls
 from symbolic_ibf.numeric.landmarks import depth
 
 LARGEST_ERROR = 0.02
@@ -35,6 +35,7 @@ LARGEST_ERROR = 0.02
 _TERMS_AT_ONCE = 2**16
 _FEWEST_POINTS_AT_ONCE = 16  # with fewer, NumPy's inner loops are too short, and one at a time is faster
 _TRIES = 7
+_FEW_ROWS = 16
 _ROUGH = 1e-4  # an error beyond which the design's own axes are worth a try
 
 _OfValues = Callable[[Values], Array]
@@ -81,11 +82,11 @@ class Integrand:
     def integrate(self, columns: Columns, effort: Effort, power: float = 1.0) -> Integrals:
         """The log marginal of each sample. The columns have the shape (rows, samples)."""
         if not self.dimension or (ridges := self.ridges()) is None:
-            return self._by_cells(columns, effort, power)
+            return self._by_quadrature(columns, effort, power)
         is_infinite, is_finite = ridges.judge(columns)
         log, error = np.full(is_infinite.size, np.inf), np.zeros(is_infinite.size)
         if (left := np.flatnonzero(~is_infinite)).size:
-            log[left], error[left] = self._by_cells(_samples(columns, left), effort, power)
+            log[left], error[left] = self._by_quadrature(_samples(columns, left), effort, power)
         log[is_finite & (log == np.inf)] = np.nan
         failed = np.flatnonzero(is_finite & (np.isnan(log) | ~(error < max(_ROUGH, 10 * effort.tolerance))))
         if failed.size and self.dimension == len(ridges.free) <= MOST_GRID_DIMENSIONS and not ridges.walls:
@@ -118,9 +119,24 @@ class Integrand:
         ]
         return [walls for walls in found if walls] if sum(map(bool, found)) == len(self.pieces) else []
 
-    def _by_cells(self, columns: Columns, effort: Effort, power: float) -> Integrals:
-        if not self._walls:
+    def _by_quadrature(self, columns: Columns, effort: Effort, power: float) -> Integrals:
+        """Many rows usually hold the mass away from the walls, unless those are the support's."""
+
+        def in_one() -> Integrals:
             return self._for_doubles._integrate(self._for_doubles._batch(columns, power), effort)
+
+        if not self._walls:
+            return in_one()
+        is_clear = self.margins and not any(margin.has(self.row[0]) for _, margin in self.margins)
+        whole = in_one() if is_clear and len(columns[self.row[0]]) > _FEW_ROWS else None
+        if whole and np.isfinite(whole.log).all() and (whole.error < max(_ROUGH, effort.tolerance)).all():
+            return whole
+        try:
+            return self._by_cells(columns, effort, power)
+        except TooManyCellsError:
+            return whole or in_one()
+
+    def _by_cells(self, columns: Columns, effort: Effort, power: float) -> Integrals:
         whole, parts = self._batch(columns, power), []
         with np.errstate(all="ignore"):
             for walls in self._walls:

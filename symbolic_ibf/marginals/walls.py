@@ -22,6 +22,12 @@ from symbolic_ibf.marginals.statistics import Formula, Summary, Values
 Shape = tuple[bool, ...]
 """Which of a cell's limits are finite."""
 
+_MOST_CELLS = 100
+
+
+class TooManyCellsError(Exception):
+    """Quadrature in each would take too long."""
+
 
 @dataclass(frozen=True)
 class Walls:
@@ -42,7 +48,9 @@ class Walls:
         for sample, margins in enumerate(np.concatenate(entries, axis=1)[..., 0].T):
             if (margins[:, -1] > -np.inf).all():
                 can_fail = (margins[:, -1] < np.inf) & margins.any(axis=1)
-                for cell in cells(margins[can_fail]):
+                for number, cell in enumerate(cells(margins[can_fail])):
+                    if number == _MOST_CELLS:
+                        raise TooManyCellsError
                     shapes[tuple(limit is not None for limit in cell)].append((sample, cell))
         for shape, found in shapes.items():
             numbers = {
