@@ -8,7 +8,7 @@ from symbolic_ibf.core.errors import InputError
 from symbolic_ibf.tables.table import quoted
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _MISSING_MARKS = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "missing", ".", "-", "--", "?"}
 _TRUTH = {"true": 1.0, "false": 0.0}
 _MINUS_SIGNS = str.maketrans("−–", "--")

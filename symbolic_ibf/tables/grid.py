@@ -99,6 +99,8 @@ def find_layout(head: Sequence[Row], request: Request, *, commas_are_decimal: bo
         notes.append(f"The header is row {header_row}; the text above it was skipped.")
     if mark == ",":
         notes.append("Commas were read as decimal marks.")
+    elif commas_are_decimal and _points_may_group_digits(body, positions.values()):
+        notes.append("Points were read as decimal marks; check that none is a thousands separator.")
     return Layout(headers, header_row, positions, mark, tuple(notes))
 
 
@@ -150,6 +152,26 @@ def _decimal_mark(body: Sequence[Row], commas_are_decimal: bool) -> str:
         "save the file with decimal points and no thousands separator",
         f"row {row.number}",
     )
+
+
+def _points_may_group_digits(body: Sequence[Row], positions: Iterable[int]) -> bool:
+    """Spreadsheets that part columns by semicolons write 1234 as 1.234. Beside 980, that is refused."""
+    if not all(
+        cells.could_be_thousands(c) for row in body for c in row.cells if "." in c and cells.is_number(c)
+    ):
+        return False
+    found = False
+    for position in positions:
+        column = [(row.number, cell) for row in body for cell in row.cells[position : position + 1]]
+        pointed = [(number, cell) for number, cell in column if cells.could_be_thousands(cell)]
+        if pointed and any(re.fullmatch(r"\s*-?\d{3}\s*", cell) for _, cell in column):
+            raise InputError(
+                f"the point in {quoted(pointed[0][1])} may be a thousands separator; "
+                "save the file without those, or with commas between the columns",
+                f"row {pointed[0][0]}",
+            )
+        found |= bool(pointed)
+    return found
 
 
 def _gaps(rows: NDArray[np.int64], header_row: int) -> tuple[str, ...]:

@@ -62,6 +62,7 @@ def test_a_lone_numeric_column_is_the_observation(tmp_path, content, header):
         ("1,5\n2,25\n", "row 1: '1,5' may be one number with a decimal comma"),
         ("y, kg\n1,5\n2,25\n", "row 2: '1,5' may be one number"),
         ("y\n1,234\n12,500\n", "row 2: the comma in '1,234' may be a decimal comma or a thousands"),
+        ("x;y\n1;980\n2;1.234\n", "row 3: the point in '1.234' may be a thousands separator"),
         ("y\n1,5\n1.234\n", "row 3, column 'y': '1.234' does not go with the decimal mark"),
         ("x;y\n1,5;1.234\n", "row 2, column 'y': '1.234' does not go"),
         ("x,y\n1,5,2,5\n", "row 2: there are 4 cells for 2 columns"),
