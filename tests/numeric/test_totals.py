@@ -294,3 +294,18 @@ def test_incomplete_gamma_functions_of_high_order_do_not_overflow():
     shares = {n: mpmath.gammainc(n + 1, 0, 2, regularized=True) for n in range(170, 450)}
     mean = sum(mpmath.log(share) * 300**n / mpmath.fac(n) for n, share in shares.items()) * mpmath.exp(-300)
     assert found == pytest.approx(mean)
+
+
+def test_the_logarithm_of_a_gamma_share_near_one_is_summed():
+    j = sp.Symbol("j", integer=True)
+    series = sp.Sum(sp.log(sp.factorial(j) / sp.uppergamma(j + 1, 2)) / sp.factorial(j), (j, 0, sp.oo))
+    exact = -sum(mpmath.log(mpmath.gammainc(n + 1, 2, regularized=True)) / mpmath.fac(n) for n in range(20))
+    assert evaluate(series) == pytest.approx(exact, rel=1e-12)
+
+
+def test_nested_integrals_reach_a_steep_singularity_at_one():
+    y = sp.Symbol("y", real=True)
+    inner = Integral(sp.exp(-y * (1 + x)), (y, 0, sp.oo))
+    found = vectorise(Integral((1 - x) ** (a - 1) * sp.log(inner), (x, 0, 1)), [a])(0.05)
+    exact = -20 * mpmath.quad(lambda u: mpmath.log(2 - u**20), [0, 0.8, 1])
+    assert found == pytest.approx(exact, rel=1e-6)

@@ -11,6 +11,7 @@ from sympy import Expr, Symbol
 
 from symbolic_ibf.core.errors import InputError, NumericalError
 from symbolic_ibf.core.region import Region
+from symbolic_ibf.numeric.ends import with_exact_ends
 from symbolic_ibf.numeric.evaluation import condition_on, evaluate, exact_number
 from symbolic_ibf.numeric.fast.formula import Formula, Formulas
 from symbolic_ibf.numeric.fast.logs import Array
@@ -68,7 +69,7 @@ class Function:
         for start in range(0, len(result) if result.size else 0, step):
             block = [array[start : start + step] if len(array) > 1 else array for array in arrays]
             out = result[start : start + step]
-            out[...], good = self._with_totals(block) if self._depth else self._plain(block)
+            out[...], good = self._with_totals(self._formula, block) if self._depth else self._plain(block)
             (inside,) = self._inside.at(block)
             if not inside.all():
                 out[...], good = np.where(inside, out, np.nan), good | ~inside
@@ -90,9 +91,9 @@ class Function:
                 same = same & ((array == 0) | (np.abs(np.log10(np.abs(array))) < _FAR_DIGITS))
         return value, (np.abs(other - value) <= _ROUNDING * scale) & np.isfinite(value) | same
 
-    def _with_totals(self, arrays: list[Array]) -> tuple[Array, Any]:
+    def _with_totals(self, formula: Formula, arrays: list[Array]) -> tuple[Array, Any]:
         tolerance = _TOLERANCES[min(self._depth, len(_TOLERANCES) - 1)]
-        found = self._formula.at(arrays, tolerance)
+        found = formula.at(arrays, tolerance)
         size = found.log + np.log(np.maximum(np.abs(found.log), 1)) if self._log else found.mass
         good = (found.error <= size + np.log(_ACCEPTED_ERRORS[self._depth > 1])) | (found.error == -np.inf)
         # Rounding can end a tail while it still rises, so a divergence, also in an exponent, is in doubt.
@@ -102,8 +103,13 @@ class Function:
         ) if self._log else found.value, good
 
     def _mended(self, columns: list[Array]) -> Any:
-        if not self._careful or self._depth > 1:
+        if not self._careful:
             return np.nan
+        if self._depth > 1:
+            if (carried := with_exact_ends(self._expr)) == self._expr:
+                return np.nan
+            value, good = self._with_totals(Formula(carried, self._symbols), columns)
+            return np.where(good, value, np.nan)
         if not columns:
             return self._precisely(())
         points, back = np.unique(np.column_stack(columns), axis=0, return_inverse=True)

@@ -212,6 +212,11 @@ class Compiler:
         """expr - 1, where the 1 goes out exactly."""
         if (expr.is_Add and any(term.is_Number for term in expr.args)) or expr.has(Phi, sp.erf, sp.erfc):
             return self.node(expr - 1)
+        for call in expr.atoms(sp.uppergamma):
+            whole, rest = sp.gamma(call.args[0]), sp.lowergamma(*call.args, evaluate=False)
+            share = expr.replace(sp.factorial, lambda n: sp.gamma(n + 1))
+            if share in (call / whole, whole / call):
+                return self.node(rest / call if share == whole / call else -rest / whole)
         return None
 
     def _call(self, expr: Expr) -> Node:
