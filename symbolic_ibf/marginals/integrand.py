@@ -36,6 +36,7 @@ _TERMS_AT_ONCE = 2**16
 _FEWEST_POINTS_AT_ONCE = 16  # with fewer, NumPy's inner loops are too short, and one at a time is faster
 _TRIES = 7
 _FEW_ROWS = 16
+_FAR_FROM_ONE = 11  # in logs
 _ROUGH = 1e-4  # an error beyond which the design's own axes are worth a try
 
 _OfValues = Callable[[Values], Array]
@@ -310,6 +311,11 @@ class _CompiledPiece:
         if tries:
             levels = (np.arange(tries) + 0.5) / tries
             starts[:, 1:, locations[0]] = np.quantile(batch.observed, levels, axis=0, method="nearest").T
+        sizes = np.nan_to_num(np.log(abs(batch.observed).max(axis=0, initial=0)), neginf=0.0)
+        if len(order) > 1 and (abs(sizes) > _FAR_FROM_ONE).any():
+            # From so far off, a climb may follow a ridge out of bounds. Any coordinate may be the scale.
+            scaled = _off_centre(len(order)) + sizes[:, None, None] * np.eye(len(order))
+            starts = np.concatenate([starts, scaled], axis=1)
         return starts
 
     def _at(self, function: _OfValues, batch: _Batch, owner: Indices, u: Array) -> Array:

@@ -100,8 +100,7 @@ def find_walls(piece: Piece, margins: Sequence[Expr]) -> Walls | None:
     """None unless the margins, which must be positive in every row, and the piece's limits are linear."""
     variables, gaps = [limit.variable for limit in piece.box], list(margins)
     for v, low, high in piece.box:
-        gaps += [v - end for end in _among(low, sp.Max) if not end.is_infinite]
-        gaps += [end - v for end in _among(high, sp.Min) if not end.is_infinite]
+        gaps += [side * (v - end) for side, end in ((1, low), (-1, high)) if not end.is_infinite]
     curved = [m.as_independent(*variables, as_Add=True)[1] for m in margins if not _is_linear(m, variables)]
     logs = {
         v: sp.exp(v)
@@ -112,7 +111,7 @@ def find_walls(piece: Piece, margins: Sequence[Expr]) -> Walls | None:
     slopes = {v: sp.Tuple(*(margin.diff(v) for margin in margins)) for v in variables}
     variables.sort(key=lambda v: (len(slopes[v].free_symbols), len(set(slopes[v]))))
     compiled = []
-    for gap in gaps:
+    for gap in (part for whole in gaps for part in _without_kinks(whole)):
         linear = _linearised(gap.xreplace(logs), variables)
         if linear is None:
             return None
@@ -120,8 +119,14 @@ def find_walls(piece: Piece, margins: Sequence[Expr]) -> Walls | None:
     return Walls(piece, tuple(variables), logs, tuple(compiled))
 
 
-def _among(limit: Expr, extreme: type[Expr]) -> tuple[Expr, ...]:
-    return tuple(limit.args) if isinstance(limit, extreme) else (limit,)
+def _without_kinks(margin: Expr) -> list[Expr]:
+    """a - |d| is positive where both a - d and a + d are."""
+    for term in sp.Add.make_args(margin):
+        multiple, kink = term.as_coeff_Mul()
+        if isinstance(kink, (sp.Max, sp.Abs) if multiple < 0 else sp.Min):
+            choices = (kink.args[0], -kink.args[0]) if isinstance(kink, sp.Abs) else kink.args
+            return [part for choice in choices for part in _without_kinks(margin - term + multiple * choice)]
+    return [margin]
 
 
 def _linearised(margin: Expr, variables: Sequence[Symbol]) -> list[Expr] | None:
@@ -130,9 +135,10 @@ def _linearised(margin: Expr, variables: Sequence[Symbol]) -> list[Expr] | None:
         return _slopes_and_constant(margin, variables)
     fixed, moving = margin.as_independent(*variables, as_Add=True)
     factor, power = sp.powsimp(moving).as_independent(*variables, as_Add=False)
-    if not (isinstance(power, sp.exp) and _is_linear(power.exp, variables)):
+    base, exponent = power.as_base_exp()
+    if not (base.is_number and base.is_positive and _is_linear(exponent, variables)):
         return None
-    *slopes, constant = _slopes_and_constant(power.exp, variables)
+    *slopes, constant = _slopes_and_constant(exponent * sp.log(base), variables)
     side, level = sp.sign(factor), -fixed / factor
     height = sp.Piecewise(
         (fixed, sp.Eq(factor, 0)), (side * (constant - sp.log(level)), level > 0), (side * sp.oo, True)

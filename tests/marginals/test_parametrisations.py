@@ -69,6 +69,7 @@ def test_a_rate_that_no_row_holds():
         ("Uniform(low=0, high=t*r^g)", "1/(t*r)", "t > 0, r > 0"),
         ("Uniform(low=0, high=a*(1 - g) + b*g)", "1/(a*b)", "a > 0, b > 0"),
         ("Uniform(low=0, high=a + d*g)", "1/(a*(a + d))", "a > 0, a + d > 0"),
+        ("Exponential(mean=a + d*(2*g - 1))", "2/((a - d)*(a + d))", "abs(d) < a"),
         ("Exponential(mean=a + d*g)", "1/(a*(a + d))", "a > 0, a + d > 0"),
     ],
 )
@@ -76,6 +77,12 @@ def test_bounds_that_slant(model, prior, where):
     x = COUNTS + 0.5
     right = np.where(GROUPS[0] == GROUPS[1], np.inf, -np.log(x).sum(axis=0))
     assert logs(model, prior, where, x) == pytest.approx(right, abs=1e-6)
+
+
+def test_large_units_make_no_marginal_infinite():
+    x = 1e7 * (COUNTS[:, :4] + 0.5)
+    found = logs("Exponential(mean=a*(1 + d*g))", "1/(a*(1 + d))", "a > 0, d > -1", x, GROUPS[:, :4])
+    assert found == pytest.approx(-np.log(x).sum(axis=0), abs=1e-6)
 
 
 def test_a_support_that_moves_with_a_covariate():
