@@ -9,7 +9,8 @@ import numpy as np
 
 from symbolic_ibf.marginals.arrays import Indices
 
-BLOCK_SIZE = 2**16  # so that a few arrays of this many doubles stay in the cache
+BLOCK_SIZE = 2**17  # so that a few arrays of this many doubles stay in the cache
+_DRAWN_AT_ONCE = 2**16
 _BLOCK_WIDTH = 2**10
 _LISTED_AT_MOST = 2**13  # a set in a list costs several times as much as one in a product
 
@@ -50,8 +51,8 @@ def all_subsets(n: int, k: int) -> Iterator[Block]:
 def random_subsets(n: int, k: int, count: int, seed: int) -> Iterator[Block]:
     """Independent draws, each uniform over the sets."""
     generator = np.random.default_rng(seed)
-    for done in range(0, count, BLOCK_SIZE):
-        sets = np.empty((k, min(BLOCK_SIZE, count - done)), np.intp)
+    for done in range(0, count, _DRAWN_AT_ONCE):
+        sets = np.empty((k, min(_DRAWN_AT_ONCE, count - done)), np.intp)
         for place, last in enumerate(range(n - k, n)):  # Floyd's algorithm, on many sets at once
             drawn = generator.integers(last + 1, size=sets.shape[1])
             sets[place] = np.where((sets[:place] == drawn).any(axis=0), last, drawn)

@@ -19,6 +19,7 @@ from symbolic_ibf.numeric.fast.program import EXAGGERATION
 from symbolic_ibf.numeric.landmarks import depth
 
 _POINTS_AT_ONCE = 1 << 16
+_BARE_POINTS_AT_ONCE = 1 << 17
 _BUFFER = 512
 """NumPy copies broadcast rows that are much shorter than its buffer, which triples the time of a sum."""
 _ROUNDING = 1e-12 * EXAGGERATION
@@ -55,7 +56,7 @@ class Function:
         shape = np.broadcast_shapes(*(array.shape for array in arrays))
         with np.errstate(all="ignore"):
             np.setbufsize(_BUFFER)  # until errstate ends
-            if self._is_bare and math.prod(shape) <= _POINTS_AT_ONCE:
+            if self._is_bare and math.prod(shape) <= _BARE_POINTS_AT_ONCE:
                 (value,) = self._closed.at(arrays)
                 is_own = shape and value.shape == shape and not any(value is array for array in arrays)
                 return (value if is_own else np.full(shape, value))[()]
