@@ -21,6 +21,7 @@ from symbolic_ibf.models.pieces import domain, shortened
 from symbolic_ibf.models.probing import interior
 from symbolic_ibf.syntax import adopt, parse_call, parse_condition, parse_formula, stated_assumptions, to_text
 
+_LARGEST_IN_A_FACTORIAL = 10_000
 _SQUARE_LAST = re.compile(r"(\^\s*\{?2\}?|\*\*\s*2|²)\s*(\\right)?\)\W*$")
 
 
@@ -134,10 +135,18 @@ def _law_of_member(member: Member, setting: Setting) -> Law:
             raise InputError(f"{keyword} must be a whole number")
     observation = symbol(setting.observed, integer=family.discrete)
     values = dict(zip(family.slots, member.arguments, strict=True))
-    for needed in family.law(observation, family.slots).valid.cells[0]:
+    generic = family.law(observation, family.slots)
+    for needed in generic.valid.cells[0]:
         if Facts().holds(needed.xreplace(values)) is False:
             plain = {slot: symbol(keyword) for slot, keyword in zip(values, family.keywords, strict=True)}
             raise InputError(f"{family.name} needs {to_text(needed.xreplace(plain))}")
+    factorials = sp.Tuple(*generic.density.atoms(sp.gamma, sp.binomial))
+    for keyword, (slot, value) in zip(family.keywords, values.items(), strict=True):
+        if value.is_Rational and value > _LARGEST_IN_A_FACTORIAL and factorials.has(slot):
+            raise InputError(
+                f"{keyword} above {_LARGEST_IN_A_FACTORIAL:,} has too long a factorial to work with; make it "
+                "a constant without a value or, with data, a column named in covariates"
+            )
     return family.law(observation, member.arguments)
 
 

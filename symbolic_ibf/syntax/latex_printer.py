@@ -12,6 +12,7 @@ from sympy.core.function import AppliedUndef
 from symbolic_ibf.core.functions import Root
 from symbolic_ibf.syntax.layout import BIG_OPERATORS, Quotient, as_quotient
 from symbolic_ibf.syntax.names import latex_name
+from symbolic_ibf.syntax.numerals import digits
 from symbolic_ibf.syntax.printer import Printer
 from symbolic_ibf.syntax.vocabulary import BY_CLASS, FUNCTION_LETTERS
 
@@ -145,6 +146,8 @@ class _LatexPrinter(Printer):
     def factor(self, expr: Basic) -> str:
         if expr in _CONSTANTS:
             return _CONSTANTS[expr]
+        if expr.is_Integer:
+            return digits(expr)
         if expr.is_Symbol:
             return r"\mathsf{e}" if expr.name == "e" else latex_name(expr.name)
         if expr.is_Pow:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from decimal import Decimal
 from functools import lru_cache
 
 import sympy as sp
@@ -15,6 +16,7 @@ Product = tuple[Expr, list[tuple[Expr, int]]]
 _SMALLEST_DECIMAL = sp.Rational(1, 1000)
 _MOST_ZEROS = 6
 _LONG = 10**18
+_TOO_LONG_TO_FACTOR = 10**6000
 _HIGH_POWER = 10**6
 _LARGEST_FACTORIAL = 1000
 _SMALL_PRIMES = tuple(sp.primerange(_LARGEST_FACTORIAL))
@@ -22,7 +24,7 @@ _SMALL_PRIMES = tuple(sp.primerange(_LARGEST_FACTORIAL))
 
 def numerals(size: Expr) -> Sides:
     """`3.81` and not `381/100`, `10^8` without its zeros, and `101*(19/20)^100` without its 260 digits."""
-    rest, powers = _shortest(size) if max(size.p, size.q) > _LONG else (size, [])
+    rest, powers = _shortest(size) if _LONG < max(size.p, size.q) < _TOO_LONG_TO_FACTOR else (size, [])
     places = max(sp.multiplicity(2, size.q), sp.multiplicity(5, size.q)) if size.q % 50 == 0 else 0
     if not powers and places and 10**places % size.q == 0 and size.p > 10 and size > _SMALLEST_DECIMAL:
         return [sp.Float(size, len(str(size.p * 10**places // size.q)))], []
@@ -32,6 +34,10 @@ def numerals(size: Expr) -> Sides:
             base if abs(exponent) == 1 else sp.Pow(base, abs(exponent), evaluate=False)
         )
     return sides
+
+
+def digits(whole: Expr) -> str:
+    return str(Decimal(whole.p))  # an int refuses to give more than 4,300
 
 
 def _without_zeros(whole: int) -> list[Expr]:

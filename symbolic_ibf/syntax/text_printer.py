@@ -7,6 +7,7 @@ from sympy import Basic, Expr, S
 
 from symbolic_ibf.core.functions import Root
 from symbolic_ibf.syntax.layout import Quotient
+from symbolic_ibf.syntax.numerals import digits
 from symbolic_ibf.syntax.printer import Printer
 from symbolic_ibf.syntax.vocabulary import BY_CLASS, CONSTANTS
 
@@ -57,7 +58,7 @@ class _TextPrinter(Printer):
         if expr.func in BY_CLASS or expr.is_Function:
             name = BY_CLASS[expr.func].name if expr.func in BY_CLASS else expr.func.__name__
             return f"{name}({self.listed(expr.args)})"
-        return str(expr)
+        return digits(expr) if expr.is_Integer else str(expr)
 
     def _power(self, base: Expr, exponent: Expr) -> str:
         if exponent is S.Half:

@@ -1,6 +1,7 @@
 import pytest
+import sympy as sp
 
-from symbolic_ibf.syntax import as_written, parse_formula, to_text
+from symbolic_ibf.syntax import as_written, parse_formula, to_latex, to_text
 
 
 @pytest.mark.parametrize("text", ["101*(19/20)^100", "x/factorial(240)", "3*7^50", "x/2^200", "3/10^40"])
@@ -15,3 +16,8 @@ def test_a_formula_can_be_shown_as_it_was_written(text):
 
 def test_numbered_symbols_come_in_order():
     assert to_text(parse_formula("x10 + x2 + x1*x11*x3")) == "x1*x3*x11 + x2 + x10"
+
+
+@pytest.mark.parametrize("printer", [to_text, to_latex])
+def test_a_number_of_any_length_is_printed(printer):
+    assert printer(sp.Integer(10**7000 + 1)) == "1" + "0" * 6999 + "1"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from math import prod
 
 import sympy as sp
 from sympy import Basic, Expr, S
@@ -31,12 +32,25 @@ from symbolic_ibf.core.trees import (
 
 _UNDEFINED = Product(S.NaN)
 _LARGEST_TRIAL_DIVISOR = 1000
+_LARGEST_TESTED = 10**300
 
 
 @cache
 def _primes(number: int) -> tuple[tuple[Expr, Expr], ...]:
-    found = sp.factorint(number, limit=_LARGEST_TRIAL_DIVISOR, use_rho=False, use_pm1=False, use_ecm=False)
-    return tuple((sp.Integer(prime), sp.Integer(count)) for prime, count in found.items())
+    if number > _LARGEST_TESTED:
+        found = _small_primes(number)
+    else:
+        found = sp.factorint(number, _LARGEST_TRIAL_DIVISOR, use_rho=False, use_pm1=False, use_ecm=False)
+    return tuple((sp.Integer(prime), sp.Integer(count)) for prime, count in found.items() if count)
+
+
+def _small_primes(number: int) -> dict[int, int]:
+    """A long remainder borrows a 2, or SymPy may spend minutes on whether it is a prime."""
+    found = {p: sp.multiplicity(p, number) for p in sp.primerange(_LARGEST_TRIAL_DIVISOR)}
+    rest = number // prod(p**count for p, count in found.items())
+    return found | (
+        {2 * rest: 1, 2: found[2] - 1} if rest > _LARGEST_TESTED else {p.p: k.p for p, k in _primes(rest)}
+    )
 
 
 def _prime_powers(rational: Expr) -> list[tuple[Expr, Expr]]:
