@@ -15,7 +15,7 @@ from symbolic_ibf.cli.derive import derive, evaluate, project
 from symbolic_ibf.cli.examples import examples
 from symbolic_ibf.cli.verify import verify
 
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # importing SymPy makes many objects and little garbage
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000  # importing SymPy makes many objects and little garbage
 
 app = typer.Typer(
     help="Derive, check and apply intrinsic priors and intrinsic Bayes factors.",
