@@ -100,7 +100,7 @@ def _once_for_each_row(operation: Operation) -> Operation:
 
     def sparing(z: Array, *others: Array) -> Any:
         if z.ndim == 2 and z.size > _FEW and not any(other.ndim for other in others):
-            _, first, back = np.unique(z[:, 0] + z[:, -1], return_index=True, return_inverse=True)
+            _, first, back = np.unique(z[:, 0] + 1j * z[:, -1], return_index=True, return_inverse=True)
             if 2 * first.size < len(z) and np.array_equal(z[first][back], z):
                 return operation(z[first], *others)[back]
         return operation(z, *others)
