@@ -210,9 +210,10 @@ class _Weighing:
     def _expected(self) -> Factor:
         formulas, model = self.formulas, self.formulas.problem.M1
         estimates = self._estimates(model)
-        if formulas.H1_is_out_of_reach(estimates) and (factor := formulas.closed_form("B01", 2)):
+        if formulas.H1_is_out_of_reach(estimates):
             self._has_H1 = False
-            found = log_mean(*factor, model, estimates, self.table.observed)
+            factor = formulas.quantity("B01")
+            found = log_mean(factor.expr, factor.arguments, model, estimates, self.table.observed)
             return self._corrected(found.log, found.error)
         H1 = formulas.quantity("H1.arithmetic")
         H = H1.evaluate(estimates, digits=10 if depth(H1.expr) < 2 else 7)
@@ -223,7 +224,7 @@ class _Weighing:
 
     def _intrinsic_prior(self) -> Factor:
         if not self._has_H1:
-            raise NumericalError("the prior holds H1, a double integral on which quadrature fails")
+            raise NumericalError("the prior holds H1, a multiple integral beyond the reach of quadrature")
         m0, m1 = (
             marginal.log_value_by_quadrature(self.table) for marginal in self.formulas.intrinsic_marginals
         )

@@ -16,6 +16,7 @@ from symbolic_ibf.marginals import SampleMarginal, sample_marginal
 from symbolic_ibf.marginals.solving import is_slow
 from symbolic_ibf.models import Formula, Hypothesis, Problem, Relation
 from symbolic_ibf.numeric import Quantity, vectorise_log
+from symbolic_ibf.numeric.landmarks import depth
 
 INSIDE = (Relation.NESTED, Relation.BOUNDARY)
 """The relations in which M1 holds M0, or comes arbitrarily near it."""
@@ -47,14 +48,17 @@ class Formulas:
         return (found.expr, sample) if found.form is Form.CLOSED and not is_slow(found.expr) else None
 
     def H1_is_out_of_reach(self, at: Mapping[str, float]) -> bool:
-        """Whether it is a double integral of a long formula, on which quadrature fails at this point."""
+        """Whether it has three dimensions, or two and a long formula on which quadrature fails here."""
         assert self.deriver is not None
-        model, sample = self.problem.M1, self.deriver.training.sample
-        derived = None if model.discrete or len(sample) != 2 else self.closed_form("B01", 2)
-        if derived is None or not is_long(derived[0]):
+        model, sample, factor = self.problem.M1, self.deriver.training.sample, self.quantity("B01").expr
+        if model.discrete:
             return False
-        integral = mean_of(derived[0], model, sample, model.closed_space).definition
-        return isnan(vectorise_log(integral, model.parameters, careful=False)(**at))
+        mean = mean_of(factor, model, sample, model.closed_space)
+        if depth(factor):
+            return depth(mean.outcome.value) > 2
+        if self.closed_form("B01", 2) is None or not is_long(factor):
+            return False
+        return isnan(vectorise_log(mean.definition, model.parameters, careful=False)(**at))
 
     @cached_property
     def intrinsic_marginals(self) -> tuple[SampleMarginal, SampleMarginal]:

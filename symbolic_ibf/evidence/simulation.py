@@ -15,8 +15,11 @@ from symbolic_ibf.marginals.integrand import LARGEST_ERROR
 from symbolic_ibf.models import Hypothesis
 from symbolic_ibf.models.law import Law
 from symbolic_ibf.numeric import vectorise
+from symbolic_ibf.numeric.landmarks import depth
 
-_REPLICATES, _LOG2_POINTS = 16, 14
+_REPLICATES = 16
+_LOG2_POINTS = (14, 11)
+"""For a closed B01, and for one that holds an integral."""
 _NOISE = 1e-3
 _MOST_PRECISE_VALUES = 2000
 
@@ -27,9 +30,10 @@ def log_mean(
     """The error is three standard errors over replicates of Sobol' points. `observed` sets the scale."""
     from scipy.stats import qmc
 
-    levels = [
-        qmc.Sobol(len(sample), bits=52, rng=seed).random_base2(_LOG2_POINTS).T for seed in range(_REPLICATES)
-    ]
+    if depth(factor) >= len(_LOG2_POINTS):
+        raise NumericalError("H1 is a mean of double integrals, which would take too long")
+    points = _LOG2_POINTS[depth(factor)]
+    levels = [qmc.Sobol(len(sample), bits=52, rng=seed).random_base2(points).T for seed in range(_REPLICATES)]
     centre, spread = float(np.median(observed)), float(observed.std())
     x = centre + spread * quantiles(_standardised(model, at, centre, spread), np.stack(levels, axis=1))
     means = _values(factor, sample, x).mean(axis=1)

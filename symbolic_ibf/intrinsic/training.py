@@ -16,7 +16,8 @@ from symbolic_ibf.models import Hypothesis, Problem
 from symbolic_ibf.models.equations import is_finite
 from symbolic_ibf.models.pieces import branches
 from symbolic_ibf.models.probing import has_room, value_at
-from symbolic_ibf.numeric import Quantity, sample_points
+from symbolic_ibf.numeric import Quantity, sample_points, vectorise_log
+from symbolic_ibf.numeric.landmarks import depth
 from symbolic_ibf.syntax import to_text
 
 LARGEST_K = 8
@@ -79,11 +80,15 @@ def _infinite(marginal: Quantity) -> Basic:
     where = sp.Or(*(condition for condition, piece in branches(value, region.facts) if not is_finite(piece)))
     if has_room(where, region):
         return where
-    points = (
-        sample_points(region, sorted_symbols(value), 2, suiting=[value])
-        if marginal.form is Form.NUMERIC
-        else []
-    )
+    if marginal.form is not Form.NUMERIC:
+        return S.false
+    symbols = sorted_symbols(value)
+    points = sample_points(region, symbols, 2, suiting=[value])
+    if depth(value) > 1 and points:
+        # mpmath takes minutes to confirm that nested integrals diverge, so every point must agree instead.
+        log = vectorise_log(value, symbols, careful=False)
+        if all(log(*(float(point[s]) for s in symbols)) == mpmath.inf for point in points):
+            return S.true
     return S.true if any(value_at(value, point, 4) == mpmath.inf for point in points) else S.false
 
 
