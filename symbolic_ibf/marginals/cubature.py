@@ -84,6 +84,19 @@ def integrate_logs(
     return result
 
 
+def distinct_peaks(integrand: LogIntegrand, starts: Array, effort: Effort) -> Array | None:
+    """Of one integrand, as starts for a costlier one that it resembles. None if a climb ran away."""
+    with np.errstate(all="ignore"):
+        peaks = climb(integrand, np.zeros(starts.shape[1], np.intp), starts[0])
+        if effort.looks_afar and 1 < starts.shape[2] <= MOST_GRID_DIMENSIONS:
+            peaks = peaks.joined(_from_afar(integrand, _heaviest(peaks)))
+    if not (peaks.state == State.FOUND).all():
+        return None
+    apart = (peaks.centre[None] - peaks.centre[:, None]) @ np.linalg.inv(peaks.frame)
+    is_repeat = np.triu(abs(apart).max(axis=2) < 1, 1).any(axis=0)
+    return peaks.centre[None, ~is_repeat]
+
+
 def _mind_faces(
     integrand: LogIntegrand, faces: Faces, peaks: Peaks, result: Integrals, effort: Effort
 ) -> None:

@@ -16,6 +16,7 @@ from symbolic_ibf.marginals.cubature import (
     MOST_GRID_DIMENSIONS,
     Effort,
     Integrals,
+    distinct_peaks,
     integrate_in_frames,
     integrate_logs,
     integrate_product,
@@ -25,7 +26,7 @@ from symbolic_ibf.marginals.logarithms import in_logarithms
 from symbolic_ibf.marginals.pieces import Piece
 from symbolic_ibf.marginals.ridges import Ridges
 from symbolic_ibf.marginals.shapes import without_growth
-from symbolic_ibf.marginals.statistics import Formula, Statistic, Summary, Values
+from symbolic_ibf.marginals.statistics import Formula, Kind, Statistic, Summary, Values
 from symbolic_ibf.marginals.walls import Shape, TooManyCellsError, Walls, find_walls
 from symbolic_ibf.numeric.landmarks import depth
 
@@ -37,6 +38,7 @@ _FEWEST_POINTS_AT_ONCE = 16  # with fewer, NumPy's inner loops are too short, an
 _TRIES = 7
 _FEW_ROWS = 16
 _FAR_FROM_ONE = 11  # in logs
+_SKETCHED_ROWS = 1000
 _ROUGH = 1e-4  # an error beyond which the design's own axes are worth a try
 
 _OfValues = Callable[[Values], Array]
@@ -204,6 +206,16 @@ class _Batch:
             return replace(self, known=known)
         return replace(self, data={s: column[:, which] for s, column in self.data.items()}, known=known)
 
+    def sketch(self) -> "_Batch | None":
+        """Evenly spaced quantiles that stand for one long sample, if its sums are costly."""
+        (rows, count), (x, *covariates) = self.observed.shape, self.integrand.row
+        kinds = {statistic.kind for summary in self.integrand.moving for statistic in summary.statistics}
+        if covariates or count > 1 or rows < 4 * _SKETCHED_ROWS or kinds != {Kind.SUM}:
+            return None
+        ranks = (2 * np.arange(_SKETCHED_ROWS) + 1) * rows // (2 * _SKETCHED_ROWS)
+        quantiles = np.sort(self.data[x], axis=0)[ranks]
+        return replace(self, data={x: quantiles}, power=self.power * rows / _SKETCHED_ROWS)
+
     def completed(self, values: Values) -> Values:
         """The values of the parameters, and with them all the statistics."""
         complete = dict(values)
@@ -289,9 +301,14 @@ class _CompiledPiece:
             whole = partial(self._at, self._log_density, batch)
             left = left[~has_endless_line(whole, partial(self._faces, batch), left, _off_centre(dimension))]
         if left.size:
+            starts = self._starts(batch)[left]
+            if not effort.meets_jumps and (sketch := batch.sketch()):
+                peaks = distinct_peaks(partial(self._at, self._log_density, sketch), starts, effort)
+                if peaks is not None:
+                    starts, effort = peaks, replace(effort, looks_afar=False)
             result.log[left], result.error[left] = integrate_logs(
                 lambda owner, u: self._at(self._log_density, batch, left[owner], u),
-                self._starts(batch)[left],
+                starts,
                 effort,
                 lambda owner, u: self._at(self._largest_term, batch, left[owner], u),
                 None if self._costly else lambda owner, u: self._faces(batch, left[owner], u),

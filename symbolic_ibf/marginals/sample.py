@@ -197,7 +197,11 @@ class SampleMarginal:
                 f"the marginal of {self.model.name} has no closed form, and quadrature over "
                 f"{integrand.dimension} parameters with {rows:,} rows would take too long"
             )
-        return _estimate(integrand, columns, effort, power)
+        found = _estimate(integrand, columns, effort, power)
+        most = _effort(integrand, rows, allowance._replace(usual_terms=allowance.most_terms))
+        if most and most != effort and not found.error <= LARGEST_ERROR:
+            return _estimate(integrand, columns, most, power)
+        return found
 
     def _reference(self, integrand: Integrand, columns: Columns, power: float) -> Estimate:
         """A value at less cost and to fewer digits, or nan."""
