@@ -182,6 +182,13 @@ def test_an_integral_that_keeps_few_digits_says_so(with_prior, exported):
         exported(rough, "log_prior", [(0, 200)])
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_difference_that_keeps_few_digits_says_so(with_prior, exported):
+    tail = with_prior("1/3 - integral((1 + x)^(-4), x, 0, lambda)")
+    with pytest.raises((RuntimeWarning, AssertionError), match="difference in the prior kept only"):
+        exported(tail, "log_prior", [(0, 700)])
+
+
 def test_a_divergent_integral_gives_no_number(with_prior, exported):
     values = exported(with_prior("integral(x^(-lambda), x, 1, oo)"), "log_prior", [(0, 1), (0, 0.5), (0, 3)])
     assert values == pytest.approx([math.nan, math.nan, -math.log(2)], nan_ok=True)
