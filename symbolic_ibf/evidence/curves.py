@@ -52,8 +52,8 @@ def growth(formulas: Formulas, table: Table, evidence: Evidence, seed: int) -> l
 
 
 def sensitivity(formulas: Formulas, table: Table, evidence: Evidence, seed: int) -> list[Point]:
-    _training_size(evidence)
-    k, (m0, m1) = evidence.k or 0, evidence.marginals
+    size, (m0, m1) = _training_size(evidence), evidence.marginals
+    k = size if evidence.k is None else evidence.k
     sizes = [k + more for more in _LARGER_TRAINING_SIZES if k + more < table.n]
     points = [Point(size, _averaged(formulas, table, size, m1.log - m0.log, seed)) for size in sizes]
     return [point for point in points if point.log_B10]

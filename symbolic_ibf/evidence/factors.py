@@ -26,6 +26,7 @@ from symbolic_ibf.tables import Table
 _log = logging.getLogger(__name__)
 
 _DOMINANT_SHARE = 0.5
+_FEW_USED = 0.25
 
 
 @dataclass(frozen=True)
@@ -86,13 +87,26 @@ class _Weighing:
             evidence.k = formulas.deriver.training.k
             self._training_size()
         uncorrected = evidence.factors["uncorrected"] = self._uncorrected()
-        if evidence.k is None:
-            _log.info("finding the minimal training size")
-            evidence.k = least_size(formulas, self.table) if self._are_both_possible else None
         if not self._are_both_possible:
             evidence.factors = dict.fromkeys(self.methods, uncorrected)
+        elif evidence.k is None:
+            self._find_k()
+            if evidence.k is None and formulas.problem.training_size is not None:
+                self._corrections(self._training_size())
         if evidence.k is not None:
             self._corrections(self._training_size())
+
+    def _find_k(self) -> None:
+        _log.info("finding the minimal training size")
+        size, undecided = least_size(self.formulas, self.table)
+        doubt = f"quadrature cannot tell whether {size - 1} rows give finite marginals"
+        if undecided == 1:
+            reason = f"the minimal training size is undecided, as {doubt}; state a training_size"
+            self.evidence.factors |= dict.fromkeys(self.methods[1:], Factor(reason=reason))
+            return
+        self.evidence.k = size
+        if undecided:
+            self.evidence.notes.append(f"The minimal training size may be smaller: for some sets, {doubt}.")
 
     @property
     def _are_both_possible(self) -> bool:
@@ -188,6 +202,11 @@ class _Weighing:
                     f"One training sample gives {training.largest_share:.0%} of the arithmetic mean of B01, "
                     "so the arithmetic factor is unstable; the geometric and the median factors are less so."
                 )
+        if self.formulas.problem.covariates and training.used < _FEW_USED * training.examined:
+            evidence.notes.append(
+                "Few sets of rows can serve as training samples, and those may be unusual. "
+                "With a larger training_size more can."
+            )
         if self._relation is Relation.REVERSED:
             evidence.notes.append(
                 "The larger model is in M0. Swap the models before using the arithmetic factor."

@@ -129,10 +129,13 @@ def _allowed(probes: Block, table: Table) -> Array:
     return errors
 
 
-def least_size(formulas: Formulas, table: Table) -> int:
-    """The fewest rows of these data that give both models finite marginals, as all the rows must."""
+def least_size(formulas: Formulas, table: Table) -> tuple[int, float]:
+    """The fewest rows of these data known to give both models finite marginals, as all the rows must.
+
+    With it, the share of the sets of one row fewer that are undecided.
+    """
     if all(np.isfinite(marginal.log_prior_mass.log) for marginal in formulas.marginals):
-        return 0
+        return 0, 0.0
     routes = tuple(
         _through(marginal.solved, marginal.columns(table), FINE) for marginal in formulas.marginals
     )
@@ -156,10 +159,11 @@ def least_size(formulas: Formulas, table: Table) -> int:
     size = rows.size
     while size > 1:
         smaller = TrainingSamples(table.n, size - 1, routes)
-        if not smaller.averages(smaller.budget(min(smaller.budget().most // 20, 5000))).used:
-            break
+        found = smaller.averages(smaller.budget(min(smaller.budget().most // 20, 5000)))
+        if not found.used:
+            return size, found.undecided / found.examined
         size -= 1
-    return size
+    return size, 0.0
 
 
 def _route(

@@ -1,10 +1,11 @@
-"""Problems whose marginals, or whose H1, stay multiple integrals."""
+"""Problems that strain quadrature: marginals or an H1 that stay multiple integrals, and undecided sets."""
 
 import numpy as np
 import pytest
 from scipy import special, stats
 
 import symbolic_ibf as ibf
+from symbolic_ibf.evidence import training
 
 
 def test_both_shapes_of_a_beta_law_need_two_rows():
@@ -35,3 +36,21 @@ def test_a_triple_integral_H1_is_simulated():
     error = found.as_dict()["quadrature_error"]["expected"]
     assert found.log_B10["expected"] - found.log_B10["uncorrected"] == pytest.approx(np.log(H1), abs=error)
     assert found.log_B10["intrinsic_prior"] is None
+
+
+def test_sets_that_quadrature_cannot_judge_leave_k_undecided(monkeypatch):
+    judged = training._logs
+
+    def blind_below_six(integrand, columns, accuracy, block):
+        return judged(integrand, columns, accuracy, block) * (np.nan if len(block.members) < 6 else 1)
+
+    monkeypatch.setattr(training, "_logs", blind_below_six)
+    models = ibf.Model("Normal(m, 1)", prior="flat"), ibf.Model("Normal(m + d*g, 1)", prior="flat")
+    data = {"x": [0.1, 0.5, -0.3, 1.2, 1.9, 0.8, 1.1], "g": [0, 0, 0, 1, 1, 1, 1]}
+    found = ibf.compare(ibf.Problem(*models, covariates=["g"]), data)
+    assert (found.k, found.log_B10["fractional"]) == (None, None)
+    assert "state a training_size" in found.as_dict()["missing"]["arithmetic"]
+
+    stated = ibf.compare(ibf.Problem(*models, covariates=["g"], training_size=6), data)
+    assert (stated.k, stated.as_dict()["training"]["used"]) == (None, 7)
+    assert "size is undecided" in stated.render("markdown")
