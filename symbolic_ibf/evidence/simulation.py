@@ -11,7 +11,7 @@ from symbolic_ibf.core.region import Region
 from symbolic_ibf.fitting import quantiles
 from symbolic_ibf.marginals import Estimate
 from symbolic_ibf.marginals.arrays import Array
-from symbolic_ibf.marginals.integrand import LARGEST_ERROR
+from symbolic_ibf.marginals.batches import LARGEST_ERROR
 from symbolic_ibf.models import Hypothesis
 from symbolic_ibf.models.law import Law
 from symbolic_ibf.numeric import vectorise

@@ -12,8 +12,9 @@ from sympy import Expr, Symbol
 from symbolic_ibf.core.errors import NumericalError
 from symbolic_ibf.core.steps import Check, CheckStatus, Form, Step, form_of
 from symbolic_ibf.marginals.arrays import Array, Columns
+from symbolic_ibf.marginals.batches import LARGEST_ERROR
 from symbolic_ibf.marginals.cubature import MOST_GRID_DIMENSIONS, Effort
-from symbolic_ibf.marginals.integrand import LARGEST_ERROR, Integrand
+from symbolic_ibf.marginals.integrand import Integrand
 from symbolic_ibf.marginals.ridges import find_ridges
 from symbolic_ibf.marginals.solving import is_slow, solve
 from symbolic_ibf.marginals.statistics import Statistic
