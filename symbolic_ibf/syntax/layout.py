@@ -152,7 +152,9 @@ def as_chains(condition: Basic) -> list[Basic | tuple[Expr, str, Expr, str, Expr
         for a, b in pairs:
             if a in rising and b in rising and rising[a].rhs == rising[b].lhs and not rising[a].rhs.is_number:
                 lower, upper = rising[a], rising[b]
-                chains.append((lower.lhs, lower.rel_op, lower.rhs, upper.rel_op, upper.rhs))
+                is_point = lower.lhs == upper.rhs and lower.rel_op == upper.rel_op == "<="
+                chain = (lower.lhs, lower.rel_op, lower.rhs, upper.rel_op, upper.rhs)
+                chains.append(sp.Eq(lower.rhs, lower.lhs, evaluate=False) if is_point else chain)
                 parts.remove(b if a is part else a)
                 break
         else:
