@@ -112,7 +112,7 @@ class _Tail:
         ):
             return at_zero
         continuous = not any(symbol.is_integer for symbol in coefficient.free_symbols)
-        if continuous and not (signs & POSITIVE and (signs & NEGATIVE or coefficient.is_polynomial())):
+        if signs & NONZERO != NONZERO and continuous and not coefficient.is_polynomial():
             return bool(signs & POSITIVE)  # the exceptions, such as tied observations, are a null set
         if not isinstance(at_zero, bool) and signs & NONZERO != NONZERO:
             raise _UnknownError

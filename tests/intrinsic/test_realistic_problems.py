@@ -164,3 +164,8 @@ def test_a_zero_of_one_term_of_a_score_is_no_root():
     assert set(roots(t**2 * sp.exp(t) - t * sp.exp(t), t, Facts())) == {0, 1}
     nearest = ibf.project("Cauchy(a, 1)", onto="Cauchy(t, 1)", where="t <= -3/2")["t"]
     assert nearest.expr == parse_formula("min(a, -3/2)")
+
+
+def test_a_formula_shows_that_H_diverges_on_a_closed_boundary():
+    H = Deriver(ibf.load("paper-example-3")).quantity(A)
+    assert H.expr.subs(dict.fromkeys(H.expr.free_symbols, 1)) == sp.oo
