@@ -85,7 +85,8 @@ def _distance(first: tuple[Array, Array], second: tuple[Array, Array]) -> Array:
     """The logarithm of the error of the first, if the second is as likely; it may be out either way."""
     (sign, log), (other_sign, other) = first, second
     higher = np.where(np.isfinite(other) & (other < log), 2 * log - other, other)
-    return np.where((other == log) & (sign == other_sign), -np.inf, log_sum(higher, log, -sign * other_sign))
+    gap = log_sum(higher, log, -sign * other_sign, roughly=True)
+    return np.where((other == log) & (sign == other_sign), -np.inf, gap)
 
 
 class _Total:

@@ -76,10 +76,12 @@ def joined(parts: Sequence[Logs]) -> Logs:
     return Logs(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def log_sum(a: Array, b: Array, sign: Array) -> Array:
-    """log|exp(a) + sign exp(b)|."""
+def log_sum(a: Array, b: Array, sign: Array, *, roughly: bool = False) -> Array:
+    """log|exp(a) + sign exp(b)|; `roughly`, with the slow functions in doubles whatever the precision."""
     top = np.maximum(a, b)
     gap = np.fmax(-np.abs(a - b), -np.inf)  # two zeros or two infinities leave the larger
+    if roughly:
+        gap, sign = np.asarray(gap, float), np.asarray(sign, float)
     rest = np.log1p(sign * np.exp(gap))
     if np.any(sign < 0):
         rest = np.where((sign < 0) & (gap > -1), np.log(-np.expm1(gap)), rest)

@@ -113,10 +113,17 @@ def _at_nodes(
     if any(found.error.strides):  # otherwise it is one number, -inf
         error = found.error + slope
         lost |= ~(error <= np.maximum(mass + _ALL_ERROR, level[:, None] - _DOMINANT / 2))
-        mean_error = np.logaddexp.reduce(np.where(lost, -np.inf, error) + np.log(matrix[:, 0]), axis=1)
+        mean_error = _rough_mean(np.where(lost, -np.inf, error), matrix[:, 0])
     if lost.any():
         mass, log, sign = np.where(lost, -np.inf, mass), np.where(lost, -np.inf, log), np.where(lost, 0, sign)
     return Logs(sign, log, mean_error, mass), lost
+
+
+def _rough_mean(logs: Array, weights: Array) -> Array:
+    """Of each row, in doubles, which are far faster than extended precision and enough for an error."""
+    top = logs.max(axis=1)
+    shares = np.exp((logs - np.where(np.isfinite(top), top, 0)[:, None]).astype(float))
+    return np.asarray(top + np.log(shares @ weights.astype(float)))
 
 
 def _apply_rule(nodes: Logs, lost: Array, length: Array) -> tuple[Logs, Array, Array]:
