@@ -25,17 +25,15 @@ NUMERIC = (
 
 
 def cold_derivations() -> None:
-    unit = best_of(5, sys.executable, "-c", "import sympy").seconds
-    print(
-        f"`import sympy` takes {unit:.2f} s, and `ibf --help` {best_of(5, *IBF, '--help').seconds:.2f} s.\n"
-    )
-    print("| Problem | Seconds | Times `import sympy` | Peak MB |\n|---|---:|---:|---:|")
+    print(f"`ibf --help` takes {best_of(5, *IBF, '--help').seconds:.2f} s.\n")
+    print("| Problem | Seconds | `import sympy` | Ratio | Peak MB |\n|---|---:|---:|---:|---:|")
     for path in sorted(DERIVATIONS.glob("*.toml")):
-        run = best_of(2, *IBF, "derive", path.stem)
-        print(
-            f"| {path.stem} | {run.seconds:.2f} | {run.seconds / unit:.1f} | {run.megabytes:.0f} |",
-            flush=True,
-        )
+        # In turns, since the machine's speed drifts.
+        jobs = (sys.executable, "-c", "import sympy"), (*IBF, "derive", path.stem)
+        turns = [[best_of(1, *words) for words in jobs] for _ in range(3)]
+        unit, seconds = (min(run.seconds for run in runs) for runs in zip(*turns, strict=True))
+        row = f"{seconds:.2f} | {unit:.2f} | {seconds / unit:.1f} | {turns[0][1].megabytes:.0f}"
+        print(f"| {path.stem} | {row} |", flush=True)
 
 
 def formats() -> None:

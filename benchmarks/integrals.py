@@ -138,12 +138,14 @@ def main() -> None:
     z = sp.Symbol("z", real=True)
     for warm_up in (ibf.integrate, sp.integrate):
         warm_up(z * sp.exp(-(z**2)), (z, 0, sp.oo))
-    own = [ours(entry) for entry in entries]
+    systems = {"symbolic_ibf": ours, "SymPy": with_sympy}
+    systems |= {"Maxima": with_maxima} if shutil.which("maxima") else {}
+    # The systems take turns at each entry, so that a change in the machine's speed affects all alike.
+    results = [{name: system(entry) for name, system in systems.items()} for entry in entries]
+    own = [result["symbolic_ibf"] for result in results]
     print("| System | Right | Its geometric mean | Ours on the same | Ratio |\n|---|---:|---:|---:|---:|")
-    for name, system in (("symbolic_ibf", None), ("SymPy", with_sympy), ("Maxima", with_maxima)):
-        if name == "Maxima" and not shutil.which("maxima"):
-            continue
-        times = [system(entry) for entry in entries] if system else own
+    for name in systems:
+        times = [result[name] for result in results]
         right = [(theirs, mine or math.inf) for theirs, mine in zip(times, own, strict=True) if theirs]
         theirs, mine = (1000 * geometric_mean(column) for column in zip(*right, strict=True))
         count = f"{len(right)} of {len(entries)}"

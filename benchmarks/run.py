@@ -9,12 +9,12 @@ import integrals
 import derivations
 
 PARTS = {
-    "integrals": integrals.main,
     "derive": derivations.cold_derivations,
     "numeric": derivations.numeric_limits,
     "formats": derivations.formats,
     "criteria": criteria.main,
     "compare": compare.main,
+    "integrals": integrals.main,  # last, since a child's peak memory starts from the runner's
 }
 
 if __name__ == "__main__":
