@@ -41,7 +41,7 @@ class Measurement(NamedTuple):
     """The peak of the whole process."""
 
 
-def measure(rows: int = 8000, many_rows: int = 1_000_000, repeats: int = 3) -> list[Measurement]:
+def measure(rows: int = 8000, many_rows: int = 1_000_000, repeats: int = 7) -> list[Measurement]:
     """The best of so many runs each. Raises AssertionError if the answers differ from the peer's."""
     with tempfile.TemporaryDirectory() as folder:
         data, large = _simulated(Path(folder), rows), _simulated(Path(folder), many_rows)
@@ -51,8 +51,9 @@ def measure(rows: int = 8000, many_rows: int = 1_000_000, repeats: int = 3) -> l
             "again": (sys.executable, "-c", _DERIVED_ONCE, data),
             "large": (*IBF, "compare", "paper-example-2", large, "--json"),
         }
-        runs = {name: best_of(repeats, *words) for name, words in jobs.items()}
-    outputs = {name: json.loads(run.output) for name, run in runs.items()}
+        # Back to back: the peer is several times slower when the system must first find its 2 GB.
+        runs = {name: [best_of(1, *words) for _ in range(repeats)] for name, words in jobs.items()}
+    outputs = {name: json.loads(each[0].output) for name, each in runs.items()}
     for name in ("command", "again"):
         logs = outputs[name]["log_B10"]
         assert None not in logs.values()
@@ -62,9 +63,8 @@ def measure(rows: int = 8000, many_rows: int = 1_000_000, repeats: int = 3) -> l
             assert math.isclose(logs[average] - logs["uncorrected"], peer, abs_tol=1e-9)
 
     def best(label: str, name: str, *, inner: bool = False) -> Measurement:
-        return Measurement(
-            label, outputs[name]["seconds"] if inner else runs[name].seconds, runs[name].megabytes
-        )
+        seconds = min(json.loads(run.output)["seconds"] if inner else run.seconds for run in runs[name])
+        return Measurement(label, seconds, max(run.megabytes for run in runs[name]))
 
     return [
         best(f"NumPy script, {rows:,} rows, whole process", "peer"),

@@ -62,9 +62,11 @@ def _can_hold(spare: Array | None, *parts: Array) -> bool:
 
 
 def _power(base: Array, exponent: Array) -> Array:
-    if np.ndim(exponent) == 0 and exponent in (-3, -2, 3):
-        return base * base * base if exponent == 3 else 1 / _power(base, -exponent)
-    return base ** (float(exponent) if np.ndim(exponent) == 0 and exponent % 0.5 == 0 else exponent)
+    if np.ndim(exponent) or (plain := float(exponent)) % 0.5 or plain != exponent:
+        return base**exponent
+    if plain in (-3, -2, 3):
+        return base * base * base if plain == 3 else 1 / _power(base, -exponent)
+    return base**plain
 
 
 def power_of_sign(sign: Array, exponent: Array) -> Array:
