@@ -167,10 +167,13 @@ class SampleMarginal:
         some = {name: column[::step] for name, column in columns.items()}
         rows = len(some[self.model.observation])
         method = f"quadrature of the prior times the densities of {rows} rows"
-        plain = self._reference(self._plain, some, 1.0)
+        solved = self._reference(self.solved, some, 1.0)
+        # Whether a finite formula should have been infinite is for the check on all the data.
+        is_closed = isfinite(solved.log) and not solved.dimension
+        plain = self._reference(self._plain, some, 1.0, looks_afar=not is_closed)
         if not isfinite(plain.log):
             plain = _UNKNOWN
-        check = _compared(self._reference(self.solved, some, 1.0), plain, method)
+        check = _compared(solved, plain, method)
         if check.status is not CheckStatus.FAILED:
             return check
         found = self._reference(self.reduced, some, 1.0)
@@ -204,9 +207,13 @@ class SampleMarginal:
             return _estimate(integrand, columns, most, power)
         return found
 
-    def _reference(self, integrand: Integrand, columns: Columns, power: float) -> Estimate:
+    def _reference(
+        self, integrand: Integrand, columns: Columns, power: float, *, looks_afar: bool = True
+    ) -> Estimate:
         """A value at less cost and to fewer digits, or nan."""
-        effort = _effort(integrand, len(columns[self.model.observation]), _REFERENCE)
+        effort = _effort(
+            integrand, len(columns[self.model.observation]), _REFERENCE._replace(looks_afar=looks_afar)
+        )
         found = _estimate(integrand, columns, effort, power) if effort else _UNKNOWN
         return found._replace(error=found.error + integrand.doubt)
 
