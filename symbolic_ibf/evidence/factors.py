@@ -91,9 +91,8 @@ class _Weighing:
             evidence.factors = dict.fromkeys(self.methods, uncorrected)
         elif evidence.k is None:
             self._find_k()
-            if evidence.k is None and formulas.problem.training_size is not None:
-                self._corrections(self._training_size())
-        if evidence.k is not None:
+        has_stated_size = self._are_both_possible and formulas.problem.training_size is not None
+        if evidence.k is not None or has_stated_size:
             self._corrections(self._training_size())
 
     def _find_k(self) -> None:

@@ -51,13 +51,12 @@ class Formulas:
         """Whether it has three dimensions, or two and a long formula on which quadrature fails here."""
         assert self.deriver is not None
         model, sample, factor = self.problem.M1, self.deriver.training.sample, self.quantity("B01").expr
-        if model.discrete:
+        is_long_and_closed = self.closed_form("B01", 2) is not None and is_long(factor)
+        if model.discrete or not (depth(factor) or is_long_and_closed):
             return False
         mean = mean_of(factor, model, sample, model.closed_space)
         if depth(factor):
             return depth(mean.outcome.value) > 2
-        if self.closed_form("B01", 2) is None or not is_long(factor):
-            return False
         return isnan(vectorise_log(mean.definition, model.parameters, careful=False)(**at))
 
     @cached_property

@@ -90,7 +90,7 @@ def diagnose(likelihood: Likelihood, space: Space, start: Vector, end: Vector) -
         return _AT_THE_EDGE
     with np.errstate(all="ignore"):
         gain = np.nan_to_num(gradient**2 / np.abs(np.diag(information))).max()
-    is_level = gain < 1e-6
+    is_level = gain < _SETTLED
     if is_level and (tied := _undetermined(information, parameters)) and _is_unidentified(likelihood, start):
         return _singular(tied, "other values give the same likelihood")
     is_far = max(np.abs(p).max() for block in likelihood.blocks(end) for p in block.predictors) > _FAR_OUT

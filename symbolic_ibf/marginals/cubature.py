@@ -59,11 +59,9 @@ def integrate_logs(
 
     `largest_term` gives that of the sum which is the log, and `faces` where the coordinates are clipped.
     """
-    count, tries, dimension = starts.shape
+    count, _, dimension = starts.shape
     with np.errstate(all="ignore"):
-        peaks = climb(integrand, np.repeat(np.arange(count), tries), starts.reshape(-1, dimension))
-        if effort.looks_afar and 1 < dimension <= MOST_GRID_DIMENSIONS:
-            peaks = peaks.joined(_from_afar(integrand, _heaviest(peaks)))
+        peaks = _all_peaks(integrand, starts, effort)
         if largest_term is not None:
             peaks.state[_are_cancellations(largest_term, peaks)] = State.UNBOUNDED
         main = _heaviest(peaks)
@@ -87,14 +85,20 @@ def integrate_logs(
 def distinct_peaks(integrand: LogIntegrand, starts: Array, effort: Effort) -> Array | None:
     """Of one integrand, as starts for a costlier one that it resembles. None if a climb ran away."""
     with np.errstate(all="ignore"):
-        peaks = climb(integrand, np.zeros(starts.shape[1], np.intp), starts[0])
-        if effort.looks_afar and 1 < starts.shape[2] <= MOST_GRID_DIMENSIONS:
-            peaks = peaks.joined(_from_afar(integrand, _heaviest(peaks)))
+        peaks = _all_peaks(integrand, starts, effort)
     if not (peaks.state == State.FOUND).all():
         return None
     apart = (peaks.centre[None] - peaks.centre[:, None]) @ np.linalg.inv(peaks.frame)
     is_repeat = np.triu(abs(apart).max(axis=2) < 1, 1).any(axis=0)
     return peaks.centre[None, ~is_repeat]
+
+
+def _all_peaks(integrand: LogIntegrand, starts: Array, effort: Effort) -> Peaks:
+    count, tries, dimension = starts.shape
+    peaks = climb(integrand, np.repeat(np.arange(count), tries), starts.reshape(-1, dimension))
+    if effort.looks_afar and 1 < dimension <= MOST_GRID_DIMENSIONS:
+        return peaks.joined(_from_afar(integrand, _heaviest(peaks)))
+    return peaks
 
 
 def _mind_faces(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import mpmath
@@ -103,13 +104,19 @@ class Function:
             np.where(found.sign == 0, 1, found.sign)
         ) if self._log else found.value, good
 
+    @cached_property
+    def _with_exact_ends(self) -> Formula | None:
+        """None if that changes nothing."""
+        carried = with_exact_ends(self._expr)
+        return None if carried == self._expr else Formula(carried, self._symbols)
+
     def _mended(self, columns: list[Array]) -> Any:
         if not self._careful:
             return np.nan
         if self._depth > 1:
-            if (carried := with_exact_ends(self._expr)) == self._expr:
+            if self._with_exact_ends is None:
                 return np.nan
-            value, good = self._with_totals(Formula(carried, self._symbols), columns)
+            value, good = self._with_totals(self._with_exact_ends, columns)
             return np.where(good, value, np.nan)
         if not columns:
             return self._precisely(())

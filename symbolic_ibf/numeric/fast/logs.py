@@ -89,6 +89,13 @@ def log_sum(a: Array, b: Array, sign: Array, *, roughly: bool = False) -> Array:
     return np.asarray(top + rest)
 
 
+def rough_mean(logs: Array, weights: Array) -> Array:
+    """Of each row, in doubles, which are far faster than extended precision and enough for an error."""
+    top = logs.max(axis=1)
+    shares = np.exp((logs - _shift(top)[:, None]).astype(float))
+    return np.asarray(top + np.log(shares @ weights.astype(float)))
+
+
 def largest(values: Array, rows: Array, count: int) -> Array:
     top = np.full(count, -np.inf, values.dtype)
     np.maximum.at(top, rows, values)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from symbolic_ibf.numeric.fast.logs import Array, Integrand, Logs, Stake, Tally, log_total
+from symbolic_ibf.numeric.fast.logs import Array, Integrand, Logs, Stake, Tally, log_total, rough_mean
 from symbolic_ibf.numeric.fast.panels import Panels
 from symbolic_ibf.numeric.fast.survey import Survey, hidden_peak, is_roughly_known, survey
 
@@ -113,17 +113,10 @@ def _at_nodes(
     if any(found.error.strides):  # otherwise it is one number, -inf
         error = found.error + slope
         lost |= ~(error <= np.maximum(mass + _ALL_ERROR, level[:, None] - _DOMINANT / 2))
-        mean_error = _rough_mean(np.where(lost, -np.inf, error), matrix[:, 0])
+        mean_error = rough_mean(np.where(lost, -np.inf, error), matrix[:, 0])
     if lost.any():
         mass, log, sign = np.where(lost, -np.inf, mass), np.where(lost, -np.inf, log), np.where(lost, 0, sign)
     return Logs(sign, log, mean_error, mass), lost
-
-
-def _rough_mean(logs: Array, weights: Array) -> Array:
-    """Of each row, in doubles, which are far faster than extended precision and enough for an error."""
-    top = logs.max(axis=1)
-    shares = np.exp((logs - np.where(np.isfinite(top), top, 0)[:, None]).astype(float))
-    return np.asarray(top + np.log(shares @ weights.astype(float)))
 
 
 def _apply_rule(nodes: Logs, lost: Array, length: Array) -> tuple[Logs, Array, Array]:
