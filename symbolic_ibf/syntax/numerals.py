@@ -27,7 +27,7 @@ def numerals(size: Expr) -> Sides:
     rest, powers = _shortest(size) if _LONG < max(size.p, size.q) < _TOO_LONG_TO_FACTOR else (size, [])
     places = max(sp.multiplicity(2, size.q), sp.multiplicity(5, size.q)) if size.q % 50 == 0 else 0
     if not powers and places and 10**places % size.q == 0 and size.p > 10 and size > _SMALLEST_DECIMAL:
-        return [sp.Float(size, len(str(size.p * 10**places // size.q)))], []
+        return [sp.Float(size, sp.num_digits(size.p * 10**places // size.q))], []
     sides = _without_zeros(rest.p), _without_zeros(rest.q)
     for base, exponent in powers:
         sides[exponent < 0].append(

@@ -23,6 +23,11 @@ def test_a_number_of_any_length_is_printed(printer):
     assert printer(sp.Integer(10**7000 + 1)) == "1" + "0" * 6999 + "1"
 
 
+@pytest.mark.parametrize("printer", [to_text, to_latex])
+def test_a_decimal_of_any_length_is_printed(printer):
+    assert printer(1 + sp.Rational(1, 10**7000)) == "1." + "0" * 6999 + "1"
+
+
 def test_bounds_that_meet_are_printed_as_an_equation():
     t = parse_formula("t")
     assert to_text(sp.And(t >= 2, t <= 2)) == "t = 2"
